@@ -1,0 +1,86 @@
+//! Settings with defaults filled in and cross-checks passed. Each field is the key of the same name.
+
+use crate::protocol::{Acks, Millis, Name, Strategy};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BrokerConfig {
+    pub group_initial_rebalance_delay_ms: Millis,
+    pub group_min_session_timeout_ms: Millis,
+    pub group_max_session_timeout_ms: Millis,
+    pub offsets_topic_num_partitions: i32,
+    /// Defaults to min(3, brokers).
+    pub offsets_topic_replication_factor: i32,
+    pub offsets_topic_segment_bytes: i64,
+    pub fetch_max_bytes: i64,
+    pub replica_fetch_wait_max_ms: Millis,
+    pub replica_fetch_min_bytes: i64,
+    pub replica_fetch_max_bytes: i64,
+    pub replica_fetch_response_max_bytes: i64,
+}
+
+/// `Default` is Kafka's defaults.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TopicConfig {
+    pub segment_bytes: i64,
+    pub segment_ms: Millis,
+    pub segment_index_bytes: i64,
+    pub index_interval_bytes: i64,
+    pub max_message_bytes: i64,
+}
+
+/// What producers and consumers have in common.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ClientConfig {
+    pub client_id: Name,
+    pub request_timeout_ms: Millis,
+    pub retry_backoff_ms: Millis,
+    pub retry_backoff_max_ms: Millis,
+    pub metadata_max_age_ms: Millis,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProducerConfig {
+    pub client: ClientConfig,
+    pub acks: Acks,
+    /// As it ends up, after Kafka's rules for switching it off.
+    pub enable_idempotence: bool,
+    pub linger_ms: Millis,
+    pub batch_size: i64,
+    pub retries: i64,
+    pub delivery_timeout_ms: Millis,
+    pub max_in_flight_requests_per_connection: i64,
+    pub buffer_memory: i64,
+    pub max_block_ms: Millis,
+    pub max_request_size: i64,
+    pub partitioner_ignore_keys: bool,
+    pub partitioner_adaptive_partitioning_enable: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AutoOffsetReset {
+    Earliest,
+    Latest,
+    None,
+    ByDuration(Millis),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ConsumerConfig {
+    pub client: ClientConfig,
+    pub group_id: Option<Name>,
+    pub auto_offset_reset: AutoOffsetReset,
+    /// As it ends up: off without a group, or under any commit style but `auto`.
+    pub enable_auto_commit: bool,
+    pub auto_commit_interval_ms: Millis,
+    pub session_timeout_ms: Millis,
+    pub heartbeat_interval_ms: Millis,
+    pub max_poll_interval_ms: Millis,
+    pub max_poll_records: i64,
+    pub fetch_min_bytes: i64,
+    pub fetch_max_wait_ms: Millis,
+    pub fetch_max_bytes: i64,
+    pub max_partition_fetch_bytes: i64,
+    /// Never empty.
+    pub partition_assignment_strategy: Vec<Strategy>,
+    pub default_api_timeout_ms: Millis,
+}

@@ -1,0 +1,79 @@
+//! The names and numbers by which Kafka refers to things.
+
+use std::fmt;
+use std::rc::Rc;
+
+/// A topic, group, client or member name. Cheap to clone.
+pub type Name = Rc<str>;
+/// Simulated milliseconds: a length of time, or a moment counted from the start of the run.
+pub type Millis = i64;
+pub type Offset = i64;
+/// Brokers are numbered from 1.
+pub type BrokerId = i32;
+
+pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TopicPartition {
+    pub topic: Name,
+    pub partition: i32,
+}
+
+impl TopicPartition {
+    pub fn new(topic: &Name, partition: i32) -> Self {
+        Self { topic: topic.clone(), partition }
+    }
+
+    /// Reads the form that Kafka prints: `orders-0`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (topic, number) = text.rsplit_once('-')?;
+        Some(Self { topic: topic.into(), partition: number.parse().ok()? })
+    }
+}
+
+impl fmt::Display for TopicPartition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.topic, self.partition)
+    }
+}
+
+/// A value of `partition.assignment.strategy`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Strategy {
+    Range,
+    RoundRobin,
+    Sticky,
+    CooperativeSticky,
+}
+
+impl Strategy {
+    pub const ALL: [Self; 4] = [Self::Range, Self::RoundRobin, Self::Sticky, Self::CooperativeSticky];
+
+    /// The protocol name in a JoinGroup request.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Range => "range",
+            Self::RoundRobin => "roundrobin",
+            Self::Sticky => "sticky",
+            Self::CooperativeSticky => "cooperative-sticky",
+        }
+    }
+}
+
+/// What a member tells the group's leader about itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subscription {
+    pub topics: Vec<Name>,
+    /// What it owns or, under the eager sticky assignor, what it owned last.
+    pub owned: Vec<TopicPartition>,
+    /// The generation in which it was given `owned`; -1 if none.
+    pub generation: i32,
+}
+
+/// A producer's `acks`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Acks {
+    None,
+    Leader,
+    All,
+}

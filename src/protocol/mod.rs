@@ -1,0 +1,5 @@
+//! Kafka's vocabulary: names, record batches, requests, responses and error codes.
+
+mod ids;
+
+pub use ids::*;

@@ -1,0 +1,91 @@
+//! A scenario after checking: every name resolves and every default is filled in.
+
+use std::rc::Rc;
+
+use crate::app::{ClientSpec, Keys, SeekTo, SendSpec};
+use crate::config::{BrokerConfig, Settings, TopicConfig};
+use crate::protocol::{BrokerId, Millis, Name, TopicPartition};
+
+/// A checked scenario, with the text it came from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scenario {
+    pub(crate) text: String,
+    pub(crate) title: Option<String>,
+    pub(crate) seed: u64,
+    /// Where a headless run ends.
+    pub(crate) duration: Millis,
+    pub(crate) cluster: Rc<ClusterSpec>,
+    pub(crate) topics: Vec<Rc<TopicSpec>>,
+    /// Producers, then consumers, each in document order. None runs until a `Start`.
+    pub(crate) clients: Vec<ClientSpec>,
+    /// By time. At one time, the `Start`s that `start` fields of `clients` imply come first, then
+    /// document order; so adding events at or after a time never moves those before it.
+    pub(crate) events: Vec<Event>,
+    pub(crate) expectations: Vec<Expectation>,
+    pub(crate) warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ClusterSpec {
+    pub brokers: i32,
+    /// One way; at least 1.
+    pub latency: Millis,
+    pub settings: Settings,
+    pub config: BrokerConfig,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TopicSpec {
+    pub name: Name,
+    pub partitions: i32,
+    pub replication_factor: i32,
+    /// An explicit placement: a list of brokers per partition.
+    pub replicas: Option<Vec<Vec<BrokerId>>>,
+    pub prefill: Option<Prefill>,
+    pub settings: Settings,
+    pub config: TopicConfig,
+}
+
+/// History that is already in a topic at time 0.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Prefill {
+    pub records: i64,
+    /// The stretch of the past that the timestamps are spread over.
+    pub over: Millis,
+    pub keys: Keys,
+    pub value_size: i64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub at: Millis,
+    pub action: Action,
+}
+
+/// A `Set...` action holds the whole new specification, earlier changes included.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Start(Name),
+    Stop(Name),
+    Crash(Name),
+    /// Followed by a `Start` of its own, unless its `start` is "manual".
+    Add(ClientSpec),
+    Remove(Name),
+    Send(Name, SendSpec),
+    Seek { target: Name, partition: Option<TopicPartition>, to: SeekTo },
+    SetClient(ClientSpec),
+    SetTopic(Rc<TopicSpec>),
+    SetCluster(Rc<ClusterSpec>),
+    CreateTopic(Rc<TopicSpec>),
+    Reboot,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expectation {
+    /// Absent: at the end of the run.
+    pub at: Option<Millis>,
+    pub path: String,
+    pub equals: Option<serde_json::Value>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+}
