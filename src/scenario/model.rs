@@ -72,7 +72,11 @@ pub enum Action {
     Add(ClientSpec),
     Remove(Name),
     Send(Name, SendSpec),
-    Seek { target: Name, partition: Option<TopicPartition>, to: SeekTo },
+    Seek {
+        target: Name,
+        partition: Option<TopicPartition>,
+        to: SeekTo,
+    },
     SetClient(ClientSpec),
     SetTopic(Rc<TopicSpec>),
     SetCluster(Rc<ClusterSpec>),

@@ -1,0 +1,195 @@
+//! Builds the typed views: fills in the tables' defaults and applies Kafka's checks across keys.
+
+use super::value::{self, UNBOUNDED};
+use super::{BrokerConfig, ClientConfig, ConsumerConfig, ProducerConfig, Scope, Settings, TopicConfig};
+use crate::protocol::{Acks, Name};
+
+/// Settings that are each valid but cannot hold together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Conflict {
+    /// The keys involved, the likeliest culprit first.
+    pub keys: &'static [&'static str],
+    pub message: String,
+}
+
+/// A broker remembers this many batches per producer and partition.
+const MAX_IDEMPOTENT_IN_FLIGHT: i64 = 5;
+const JAVA_INT_MAX: i64 = i32::MAX as i64;
+
+/// Settings over their defaults. Both are canonical, so reading them fails only on a mistake in this module.
+struct View<'a>(Scope, &'a Settings);
+
+impl View<'_> {
+    fn text(&self, key: &str) -> &str {
+        self.1.get(key).unwrap_or_else(|| self.0.key(key).expect("a modelled key").default)
+    }
+
+    fn number(&self, key: &str) -> i64 {
+        self.text(key).parse::<i64>().expect("a canonical number").min(UNBOUNDED)
+    }
+
+    fn flag(&self, key: &str) -> bool {
+        self.text(key) == "true"
+    }
+
+    fn is_explicit(&self, key: &str) -> bool {
+        self.1.get(key).is_some()
+    }
+
+    fn client(&self, id: &Name) -> ClientConfig {
+        ClientConfig {
+            client_id: self.1.get("client.id").map_or_else(|| id.clone(), Name::from),
+            request_timeout_ms: self.number("request.timeout.ms"),
+            retry_backoff_ms: self.number("retry.backoff.ms"),
+            retry_backoff_max_ms: self.number("retry.backoff.max.ms"),
+            metadata_max_age_ms: self.number("metadata.max.age.ms"),
+        }
+    }
+}
+
+impl BrokerConfig {
+    pub fn new(brokers: i32, settings: &Settings) -> Result<Self, Conflict> {
+        const FACTOR: &str = "offsets.topic.replication.factor";
+        let view = View(Scope::Broker, settings);
+        let factor = view.number(FACTOR) as i32;
+        if factor > brokers && view.is_explicit(FACTOR) {
+            let message = format!("`{FACTOR}` must be at most the number of brokers, {brokers}, not {factor}");
+            return Err(Conflict { keys: &[FACTOR], message });
+        }
+        Ok(Self {
+            group_initial_rebalance_delay_ms: view.number("group.initial.rebalance.delay.ms"),
+            group_min_session_timeout_ms: view.number("group.min.session.timeout.ms"),
+            group_max_session_timeout_ms: view.number("group.max.session.timeout.ms"),
+            offsets_topic_num_partitions: view.number("offsets.topic.num.partitions") as i32,
+            offsets_topic_replication_factor: factor.min(brokers),
+            offsets_topic_segment_bytes: view.number("offsets.topic.segment.bytes"),
+            fetch_max_bytes: view.number("fetch.max.bytes"),
+            replica_fetch_wait_max_ms: view.number("replica.fetch.wait.max.ms"),
+            replica_fetch_min_bytes: view.number("replica.fetch.min.bytes"),
+            replica_fetch_max_bytes: view.number("replica.fetch.max.bytes"),
+            replica_fetch_response_max_bytes: view.number("replica.fetch.response.max.bytes"),
+        })
+    }
+}
+
+impl TopicConfig {
+    pub fn new(settings: &Settings) -> Self {
+        let view = View(Scope::Topic, settings);
+        Self {
+            segment_bytes: view.number("segment.bytes"),
+            segment_ms: view.number("segment.ms"),
+            segment_index_bytes: view.number("segment.index.bytes"),
+            index_interval_bytes: view.number("index.interval.bytes"),
+            max_message_bytes: view.number("max.message.bytes"),
+        }
+    }
+}
+
+impl Default for TopicConfig {
+    fn default() -> Self {
+        Self::new(&Settings::default())
+    }
+}
+
+impl ProducerConfig {
+    /// `id` is the `client.id` unless the settings give one.
+    pub fn new(id: &Name, settings: &Settings) -> Result<Self, Conflict> {
+        let view = View(Scope::Producer, settings);
+        let mut config = Self {
+            client: view.client(id),
+            acks: value::acks(view.text("acks")),
+            enable_idempotence: view.flag("enable.idempotence"),
+            // A `long` that the Java producer narrows to an `int`.
+            linger_ms: view.number("linger.ms").min(JAVA_INT_MAX),
+            batch_size: view.number("batch.size"),
+            retries: view.number("retries"),
+            delivery_timeout_ms: view.number("delivery.timeout.ms"),
+            max_in_flight_requests_per_connection: view.number("max.in.flight.requests.per.connection"),
+            buffer_memory: view.number("buffer.memory"),
+            max_block_ms: view.number("max.block.ms"),
+            max_request_size: view.number("max.request.size"),
+            partitioner_ignore_keys: view.flag("partitioner.ignore.keys"),
+            partitioner_adaptive_partitioning_enable: view.flag("partitioner.adaptive.partitioning.enable"),
+        };
+        if config.enable_idempotence {
+            config.settle_idempotence(view.is_explicit("enable.idempotence"))?;
+        }
+        config.settle_delivery_timeout(view.is_explicit("delivery.timeout.ms"))?;
+        Ok(config)
+    }
+
+    /// Idempotence that is only the default gives way silently; idempotence that was asked for does not.
+    fn settle_idempotence(&mut self, explicit: bool) -> Result<(), Conflict> {
+        if explicit && self.retries == 0 {
+            let message = "`retries` must be at least 1 when `enable.idempotence` is true".into();
+            return Err(Conflict { keys: &["retries", "enable.idempotence"], message });
+        }
+        if explicit && self.acks != Acks::All {
+            let message = "`acks` must be `all` when `enable.idempotence` is true".into();
+            return Err(Conflict { keys: &["acks", "enable.idempotence"], message });
+        }
+        // Kafka makes this check even when it is about to switch idempotence off.
+        let in_flight = self.max_in_flight_requests_per_connection;
+        if in_flight > MAX_IDEMPOTENT_IN_FLIGHT {
+            let message = format!(
+                "`max.in.flight.requests.per.connection` must be at most {MAX_IDEMPOTENT_IN_FLIGHT}, not {in_flight}, \
+                 unless `enable.idempotence` is set to false"
+            );
+            return Err(Conflict { keys: &["max.in.flight.requests.per.connection", "enable.idempotence"], message });
+        }
+        self.enable_idempotence = self.retries > 0 && self.acks == Acks::All;
+        Ok(())
+    }
+
+    /// There must be time for one attempt. The default is raised to allow it; an explicit value is not.
+    fn settle_delivery_timeout(&mut self, explicit: bool) -> Result<(), Conflict> {
+        let one_attempt = (self.linger_ms + self.client.request_timeout_ms).min(JAVA_INT_MAX);
+        if explicit && self.delivery_timeout_ms < one_attempt {
+            let message = format!(
+                "`delivery.timeout.ms` ({}) must be at least `linger.ms` + `request.timeout.ms` ({one_attempt})",
+                self.delivery_timeout_ms
+            );
+            return Err(Conflict { keys: &["delivery.timeout.ms", "linger.ms", "request.timeout.ms"], message });
+        }
+        self.delivery_timeout_ms = self.delivery_timeout_ms.max(one_attempt);
+        Ok(())
+    }
+}
+
+impl ConsumerConfig {
+    /// `id` is the `client.id` unless the settings give one.
+    pub fn new(id: &Name, settings: &Settings) -> Result<Self, Conflict> {
+        let view = View(Scope::Consumer, settings);
+        let group_id = settings.get("group.id").map(Name::from);
+        let auto_commit = view.flag("enable.auto.commit");
+        if group_id.is_none() && auto_commit && view.is_explicit("enable.auto.commit") {
+            let message = "`enable.auto.commit` cannot be true without a `group.id` to commit for".into();
+            return Err(Conflict { keys: &["enable.auto.commit"], message });
+        }
+        let (heartbeat, session) = (view.number("heartbeat.interval.ms"), view.number("session.timeout.ms"));
+        // A consumer outside any group has no heartbeat, and Kafka does not check it.
+        if group_id.is_some() && heartbeat >= session {
+            let message =
+                format!("`heartbeat.interval.ms` ({heartbeat}) must be below `session.timeout.ms` ({session})");
+            return Err(Conflict { keys: &["heartbeat.interval.ms", "session.timeout.ms", "group.id"], message });
+        }
+        Ok(Self {
+            client: view.client(id),
+            enable_auto_commit: auto_commit && group_id.is_some(),
+            group_id,
+            auto_offset_reset: value::auto_offset_reset(view.text("auto.offset.reset")).expect("a canonical reset"),
+            auto_commit_interval_ms: view.number("auto.commit.interval.ms"),
+            session_timeout_ms: session,
+            heartbeat_interval_ms: heartbeat,
+            max_poll_interval_ms: view.number("max.poll.interval.ms"),
+            max_poll_records: view.number("max.poll.records"),
+            fetch_min_bytes: view.number("fetch.min.bytes"),
+            fetch_max_wait_ms: view.number("fetch.max.wait.ms"),
+            fetch_max_bytes: view.number("fetch.max.bytes"),
+            max_partition_fetch_bytes: view.number("max.partition.fetch.bytes"),
+            partition_assignment_strategy: value::strategies(view.text("partition.assignment.strategy"))
+                .expect("canonical strategies"),
+            default_api_timeout_ms: view.number("default.api.timeout.ms"),
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! Reads a whole document: its top-level fields and expectations, and the other parts in the order they need.
+
+use std::rc::Rc;
+
+use serde_json::Value;
+use toml::de::{DeTable, DeValue};
+
+use super::reader::{self, Checked, Field, Table};
+use super::settings::Warnings;
+use super::timeline::{Timeline, Written};
+use super::topics::Topics;
+use super::{Expectation, Scenario, cluster, duration, limits};
+use crate::protocol::Millis;
+
+const VERSION: i64 = 1;
+const DEFAULT_DURATION: Millis = 60_000;
+
+/// Everything but `Scenario::text`.
+pub fn read(text: &str) -> Checked<Scenario> {
+    let entries = reader::parse(text)?;
+    let root = Table::root(&entries);
+    // First, because a newer document is likely to have fields that are unknown here.
+    root.optional("version", version)?;
+    root.only(&[
+        "version",
+        "title",
+        "seed",
+        "duration",
+        "cluster",
+        "topics",
+        "producers",
+        "consumers",
+        "events",
+        "expect",
+    ])?;
+    let title = root.optional("title", Field::text)?.map(String::from);
+    let seed = root.optional("seed", seed)?.unwrap_or(0);
+    let duration = root.optional("duration", Field::duration)?.unwrap_or(DEFAULT_DURATION);
+
+    let mut warnings = Warnings::default();
+    let empty = DeTable::new();
+    let cluster = root.optional("cluster", |field| field.table("`[cluster]`"))?.unwrap_or(Table::root(&empty));
+    let cluster = Rc::new(cluster::read(cluster, &mut warnings)?);
+
+    let mut all_topics = Topics::new(cluster.brokers);
+    let mut topics = Vec::new();
+    for table in root.tables("topics", "a topic")? {
+        table.only(&["name", "partitions", "replication_factor", "replicas", "prefill", "config"])?;
+        topics.push(all_topics.define(table.require("name")?, table, &mut warnings)?);
+    }
+    let mut written = Vec::new();
+    for table in root.tables("events", "an event")? {
+        let event = Written::read(table)?;
+        event.define_topic(&mut all_topics, &mut warnings)?;
+        written.push(event);
+    }
+    let (clients, events) = Timeline::new(cluster.clone(), &topics, &all_topics, &mut warnings).walk(root, &written)?;
+
+    let expectations = root.tables("expect", "an expectation")?;
+    let expectations = expectations.into_iter().map(|table| expectation(table, duration)).collect::<Checked<_>>()?;
+    let (text, warnings) = (String::new(), warnings.list);
+    Ok(Scenario { text, title, seed, duration, cluster, topics, clients, events, expectations, warnings })
+}
+
+fn version(field: Field) -> Checked<i64> {
+    if field.number().is_ok_and(|version| version > VERSION as f64) {
+        let found = field.found();
+        return Err(
+            field.fault(format!("`version` {found} is from a newer brokerlab; this one reads version {VERSION}"))
+        );
+    }
+    field.integer(VERSION, VERSION)
+}
+
+fn seed(field: Field) -> Checked<u64> {
+    field
+        .parsed(|text| text.parse().ok())
+        .ok_or_else(|| field.expected(&format!("a whole number from 0 to {}", u64::MAX)))
+}
+
+fn expectation(table: Table, end: Millis) -> Checked<Expectation> {
+    table.only(&["at", "path", "equals", "min", "max"])?;
+    let expectation = Expectation {
+        at: table.optional("at", Field::duration)?,
+        path: table.require("path")?.text()?.to_owned(),
+        equals: table.optional("equals", |field| json(field, 0))?,
+        min: table.optional("min", Field::number)?,
+        max: table.optional("max", Field::number)?,
+    };
+    match expectation {
+        Expectation { ref path, .. } if path.is_empty() => {
+            Err(table.require("path")?.expected("a path into the report, such as `groups.billing.generation`"))
+        }
+        Expectation { at: Some(at), .. } if at > end => Err(table
+            .require("at")?
+            .expected(&format!("within the scenario's `duration` of {}", duration::format(end)))),
+        Expectation { equals: None, min: None, max: None, .. } => {
+            Err(table.fault("an expectation needs `equals`, `min` or `max`"))
+        }
+        Expectation { min: Some(min), max: Some(max), .. } if min > max => {
+            Err(table.fault_at("min", format!("`min` ({min}) must not be above `max` ({max})")))
+        }
+        _ => Ok(expectation),
+    }
+}
+
+/// A value as the report would hold it.
+fn json(field: Field, depth: usize) -> Checked<Value> {
+    if depth > limits::NESTING {
+        return Err(reader::too_deep(field.offset()));
+    }
+    let inner = |value| json(Field { value, ..field }, depth + 1);
+    Ok(match field.value.get_ref() {
+        DeValue::String(text) => Value::from(&**text),
+        DeValue::Boolean(on) => Value::from(*on),
+        DeValue::Integer(_) | DeValue::Float(_) => match field.integer(i64::MIN, i64::MAX) {
+            Ok(whole) => Value::from(whole),
+            Err(_) => Value::from(field.number()?),
+        },
+        DeValue::Array(items) => Value::Array(items.iter().map(inner).collect::<Checked<_>>()?),
+        DeValue::Table(entries) => Value::Object(
+            entries
+                .iter()
+                .map(|(key, value)| Ok((key.get_ref().to_string(), inner(value)?)))
+                .collect::<Checked<_>>()?,
+        ),
+        DeValue::Datetime(_) => return Err(field.expected("text, a number, a boolean, a list or a table")),
+    })
+}

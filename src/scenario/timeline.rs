@@ -1,0 +1,312 @@
+//! Walks the events in time order, so that each is checked against the cluster and clients as they then are.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::clients::{self, Client};
+use super::reader::{Checked, Fault, Field, Table};
+use super::settings::Warnings;
+use super::topics::{self, Topics};
+use super::{Action, ClusterSpec, Event, TopicSpec, cluster, duration, limits};
+use crate::app::ClientSpec;
+use crate::config::wording::{nearest, one_of, quote, thousands};
+use crate::protocol::{Millis, Name};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verb {
+    Start,
+    Stop,
+    Crash,
+    Add,
+    Remove,
+    Send,
+    Set,
+    Seek,
+    CreateTopic,
+    Reboot,
+}
+
+/// Each verb with its word, what messages call its event, and its fields beside `at` and `do`.
+const VERBS: [(Verb, &str, &str, &[&str]); 10] = [
+    (Verb::Start, "start", "a `start` event", &["target"]),
+    (Verb::Stop, "stop", "a `stop` event", &["target"]),
+    (Verb::Crash, "crash", "a `crash` event", &["target"]),
+    (Verb::Add, "add", "an `add` event", &["producer", "consumer"]),
+    (Verb::Remove, "remove", "a `remove` event", &["target"]),
+    (Verb::Send, "send", "a `send` event", &["target", "key", "value", "partition", "count", "tombstone"]),
+    (
+        Verb::Set,
+        "set",
+        "a `set` event",
+        &["target", "config", "rate", "count", "keys", "value_size", "partition", "work", "commit", "latency"],
+    ),
+    (Verb::Seek, "seek", "a `seek` event", &["target", "partition", "to"]),
+    (
+        Verb::CreateTopic,
+        "create_topic",
+        "a `create_topic` event",
+        &["topic", "partitions", "replication_factor", "replicas", "config"],
+    ),
+    (Verb::Reboot, "reboot", "a `reboot` event", &[]),
+];
+
+/// An `[[events]]` table whose time, verb and field names are known to be good.
+#[derive(Clone, Copy)]
+pub struct Written<'a> {
+    at: Millis,
+    verb: Verb,
+    word: &'static str,
+    table: Table<'a>,
+}
+
+impl<'a> Written<'a> {
+    pub fn read(table: Table<'a>) -> Checked<Self> {
+        let (verb, word, what, fields) = VERBS[table.require("do")?.choice(&VERBS.map(|(_, word, ..)| word))?];
+        let table = table.called(what).only(&[&["at", "do"], fields].concat())?;
+        Ok(Self { at: table.require("at")?.duration()?, verb, word, table })
+    }
+
+    /// Clients may name a topic before it is created, so topics are defined ahead of the walk.
+    pub fn define_topic(self, topics: &mut Topics, warnings: &mut Warnings) -> Checked<()> {
+        if self.verb == Verb::CreateTopic {
+            topics.define(self.table.require("topic")?, self.table, warnings)?;
+        }
+        Ok(())
+    }
+
+    fn added_id(self) -> Option<&'a str> {
+        let client = self.table.get("producer").or(self.table.get("consumer"))?;
+        client.value.get_ref().get("id")?.get_ref().as_str()
+    }
+}
+
+enum Step<'a> {
+    /// The start that a client's `start` field implies.
+    Start(Name),
+    Written(Written<'a>),
+}
+
+pub struct Timeline<'a> {
+    /// By time, then rank: declared clients first, then events as written. An added client's start has the rank of
+    /// its `add`, so an event appended to the document comes after everything else at its time.
+    agenda: BTreeMap<(Millis, usize), Step<'a>>,
+    topics: &'a Topics,
+    warnings: &'a mut Warnings,
+    cluster: Rc<ClusterSpec>,
+    /// Those that exist by now.
+    live_topics: BTreeMap<Name, Rc<TopicSpec>>,
+    /// Every client so far, removed ones too.
+    clients: BTreeMap<Name, Client>,
+    removed: BTreeSet<Name>,
+    /// Summed over the producers that are present.
+    milli_rate: i64,
+}
+
+impl<'a> Timeline<'a> {
+    pub fn new(
+        cluster: Rc<ClusterSpec>,
+        declared: &[Rc<TopicSpec>],
+        topics: &'a Topics,
+        warnings: &'a mut Warnings,
+    ) -> Self {
+        Self {
+            agenda: BTreeMap::new(),
+            topics,
+            warnings,
+            cluster,
+            live_topics: declared.iter().map(|topic| (topic.name.clone(), topic.clone())).collect(),
+            clients: BTreeMap::new(),
+            removed: BTreeSet::new(),
+            milli_rate: 0,
+        }
+    }
+
+    /// Reads the clients that are there from time 0, then every event.
+    pub fn walk(mut self, root: Table<'a>, written: &[Written<'a>]) -> Checked<(Vec<ClientSpec>, Vec<Event>)> {
+        let mut declared = Vec::new();
+        for table in root.tables("producers", "a producer")? {
+            let client = Client::producer(table, self.topics, self.warnings)?;
+            declared.push(self.admit(client, table, 0, declared.len())?);
+        }
+        for table in root.tables("consumers", "a consumer")? {
+            let client = Client::consumer(table, self.topics, self.warnings)?;
+            declared.push(self.admit(client, table, 0, declared.len())?);
+        }
+        for (rank, &event) in (declared.len()..).zip(written) {
+            self.agenda.insert((event.at, rank), Step::Written(event));
+        }
+
+        let mut events = Vec::new();
+        while let Some(((at, rank), step)) = self.agenda.pop_first() {
+            let action = match step {
+                Step::Start(id) => (!self.removed.contains(&id)).then_some(Action::Start(id)),
+                Step::Written(event) => self.apply(event, rank)?,
+            };
+            events.extend(action.map(|action| Event { at, action }));
+        }
+        Ok((declared, events))
+    }
+
+    /// `None` if the event is dropped.
+    fn apply(&mut self, event: Written, rank: usize) -> Checked<Option<Action>> {
+        let table = event.table;
+        Ok(Some(match event.verb {
+            Verb::Reboot => Action::Reboot,
+            Verb::Add => Action::Add(self.add(event, rank)?),
+            Verb::CreateTopic => {
+                let topic = self.topics.named(table.require("topic")?)?;
+                self.live_topics.insert(topic.name.clone(), topic.clone());
+                Action::CreateTopic(topic.clone())
+            }
+            verb => {
+                let target = table.require("target")?;
+                match (verb, target.text()?.strip_prefix("topic:")) {
+                    (Verb::Set, Some(topic)) => Action::SetTopic(self.set_topic(event, topic, target)?),
+                    (Verb::Set, None) if target.is("cluster") => {
+                        check_settable(table, "a `set` event for the cluster", &["config", "latency"])?;
+                        self.cluster = Rc::new(cluster::change(&self.cluster, table, self.warnings)?);
+                        Action::SetCluster(self.cluster.clone())
+                    }
+                    _ => return self.apply_to_client(event, target),
+                }
+            }
+        }))
+    }
+
+    /// An event for a removed client is checked like any other, and only then dropped.
+    fn apply_to_client(&mut self, event: Written, target: Field) -> Checked<Option<Action>> {
+        let table = event.table;
+        let client = self.clients.get(target.text()?).ok_or_else(|| self.no_such_client(event, target))?.clone();
+        let id = client.spec.id().clone();
+        let present = !self.removed.contains(&id);
+        let action = match (event.verb, &client.spec) {
+            (Verb::Start, _) => Action::Start(id),
+            (Verb::Stop, _) => Action::Stop(id),
+            (Verb::Crash, _) => Action::Crash(id),
+            (Verb::Remove, _) => {
+                if self.removed.insert(id.clone()) {
+                    self.milli_rate -= client.milli_rate();
+                }
+                Action::Remove(id)
+            }
+            (Verb::Send, ClientSpec::Producer(producer)) => {
+                Action::Send(id, clients::send(table, producer, self.topics)?)
+            }
+            (Verb::Seek, ClientSpec::Consumer(consumer)) => Action::Seek {
+                target: id,
+                partition: table
+                    .optional("partition", |field| clients::seek_partition(field, consumer, self.topics))?,
+                to: clients::seek_to(table.require("to")?)?,
+            },
+            (Verb::Set, _) => {
+                check_settable(table, "a `set` event for this client", client.settable())?;
+                let changed = client.change(table, self.topics, self.warnings)?;
+                if present {
+                    self.add_rate(changed.milli_rate() - client.milli_rate(), table)?;
+                }
+                self.clients.insert(id, changed.clone());
+                Action::SetClient(changed.spec)
+            }
+            (_, spec) => {
+                let (wanted, found) = match spec {
+                    ClientSpec::Producer(_) => ("consumer", "producer"),
+                    ClientSpec::Consumer(_) => ("producer", "consumer"),
+                };
+                let (word, id) = (event.word, quote(&id));
+                return Err(target.fault(format!("the `target` of `{word}` must be a {wanted}, but {id} is a {found}")));
+            }
+        };
+        if !present {
+            let (word, at, id) = (event.word, duration::format(event.at), target.found());
+            self.warnings.add(format!("the `{word}` event at {at} is left out, because {id} has been removed by then"));
+        }
+        Ok(present.then_some(action))
+    }
+
+    fn no_such_client(&self, event: Written, target: Field) -> Fault {
+        let name = target.text().unwrap_or_default();
+        if clients::is_reserved(name) {
+            return target.expected(match event.verb {
+                Verb::Set => "a client's id, `topic:NAME` or `cluster`",
+                _ => "a client's id",
+            });
+        }
+        let added_at = self.agenda.values().find_map(|step| match step {
+            Step::Written(later) if later.added_id() == Some(name) => Some(later.at),
+            _ => None,
+        });
+        target.fault(match added_at {
+            Some(at) => format!("`target` {} is added only after this event, at {}", quote(name), duration::format(at)),
+            None if event.verb == Verb::Set && self.live_topics.contains_key(name) => {
+                format!("`target` names the unknown client `{name}`; for the topic, write `topic:{name}`")
+            }
+            None => {
+                let hint = nearest(name, self.clients.keys().map(|id| &**id));
+                format!("`target` names the unknown client {}{hint}", quote(name))
+            }
+        })
+    }
+
+    fn set_topic(&mut self, event: Written, name: &str, target: Field) -> Checked<Rc<TopicSpec>> {
+        check_settable(event.table, "a `set` event for a topic", &["config"])?;
+        self.topics.find(name, target)?;
+        let too_early =
+            || target.fault(format!("`target` names topic `{name}`, which is created only after this event"));
+        let topic = self.live_topics.get_mut(name).ok_or_else(too_early)?;
+        *topic = Rc::new(topics::change(topic, event.table, self.warnings)?);
+        Ok(topic.clone())
+    }
+
+    fn add(&mut self, event: Written, rank: usize) -> Checked<ClientSpec> {
+        let (client, table) = match (event.table.get("producer"), event.table.get("consumer")) {
+            (Some(field), None) => {
+                let table = field.table("a producer")?;
+                (Client::producer(table, self.topics, self.warnings)?, table)
+            }
+            (None, Some(field)) => {
+                let table = field.table("a consumer")?;
+                (Client::consumer(table, self.topics, self.warnings)?, table)
+            }
+            _ => return Err(event.table.fault("an `add` event needs exactly one of `producer` and `consumer`")),
+        };
+        self.admit(client, table, event.at, rank)
+    }
+
+    /// Counts a new client against the limits and puts its start on the agenda.
+    fn admit(&mut self, client: Client, table: Table, now: Millis, rank: usize) -> Checked<ClientSpec> {
+        let (spec, id) = (client.spec.clone(), client.spec.id().clone());
+        self.add_rate(client.milli_rate(), table)?;
+        if self.clients.insert(id.clone(), client).is_some() {
+            let message = format!("`id` {} is taken; each client needs its own, even after a `remove`", quote(&id));
+            return Err(table.fault_at("id", message));
+        }
+        if (self.clients.len() - self.removed.len()) as i64 > limits::CLIENTS {
+            let message = format!("{} is one client too many; the limit is {} at once", quote(&id), limits::CLIENTS);
+            return Err(table.fault_at("id", message));
+        }
+        if let Some(at) = clients::start(table, now)? {
+            self.agenda.insert((at, rank), Step::Start(id));
+        }
+        Ok(spec)
+    }
+
+    fn add_rate(&mut self, change: i64, table: Table) -> Checked<()> {
+        self.milli_rate += change;
+        if self.milli_rate > limits::RECORDS_PER_SECOND * 1000 {
+            let limit = thousands(limits::RECORDS_PER_SECOND);
+            let message =
+                format!("this `rate` takes the producers together over the limit of {limit} records a second");
+            return Err(table.fault_at("rate", message));
+        }
+        Ok(())
+    }
+}
+
+/// A `set` must give at least one of its target's fields, and none of another kind of target's.
+fn check_settable(event: Table, what: &'static str, fields: &[&str]) -> Checked<()> {
+    event.called(what).only(&[&["at", "do", "target"], fields].concat())?;
+    if fields.iter().all(|name| event.get(name).is_none()) {
+        return Err(event.fault(format!("{what} needs something to change: {}", one_of(fields))));
+    }
+    Ok(())
+}
