@@ -1,0 +1,86 @@
+//! The hashes that decide where Kafka puts things: a key's partition, a group's coordinator, a tie in a Java map.
+
+/// Where the default partitioner sends a record with this key. A count below 1 is taken as 1.
+pub fn partition_for_key(key: &[u8], partitions: i32) -> i32 {
+    // Kafka's `toPositive` clears the sign bit; it is not an absolute value.
+    (murmur2::murmur2(key, murmur2::KAFKA_SEED).cast_signed() & i32::MAX) % partitions.max(1)
+}
+
+/// Java's `String.hashCode`, which runs over UTF-16 code units.
+pub fn java_hash_code(text: &str) -> i32 {
+    text.encode_utf16().fold(0, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
+}
+
+/// The partition of `__consumer_offsets` whose leader coordinates this group. A count below 1 is taken as 1.
+pub fn partition_for_group(group: &str, partitions: i32) -> i32 {
+    // Kafka's `Utils.abs` maps the one integer without an absolute value to 0.
+    java_hash_code(group).checked_abs().unwrap_or(0) % partitions.max(1)
+}
+
+/// The indices of distinct `keys`, as a default `java.util.HashMap` filled in that order would visit them:
+/// by bucket, then by insertion.
+///
+/// Java also reorganises a bucket that gets more than eight keys. That takes crafted keys and is not modelled.
+pub fn hash_map_order(keys: &[&str]) -> Vec<usize> {
+    // The table starts with 16 buckets and doubles when it is more than three quarters full.
+    let buckets = (keys.len() as u64 * 4).div_ceil(3).next_power_of_two().max(16);
+    let mut order: Vec<usize> = (0..keys.len()).collect();
+    order.sort_by_cached_key(|&index| {
+        let hash = java_hash_code(keys[index]).cast_unsigned();
+        u64::from(hash ^ (hash >> 16)) % buckets
+    });
+    order
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::*;
+
+    #[test]
+    fn keys_go_where_kafka_sends_them() {
+        #[derive(Deserialize)]
+        struct Vector {
+            key: String,
+            partitions: i32,
+            partition: i32,
+            murmur2: i32,
+        }
+        let vectors: Vec<Vector> = serde_json::from_str(include_str!("../../tests/vectors/partitioner.json")).unwrap();
+        for Vector { key, partitions, partition, murmur2 } in vectors {
+            assert_eq!(murmur2::murmur2(key.as_bytes(), murmur2::KAFKA_SEED).cast_signed(), murmur2, "{key:?}");
+            assert_eq!(partition_for_key(key.as_bytes(), partitions), partition, "{key:?}");
+        }
+    }
+
+    #[test]
+    fn groups_go_where_kafka_sends_them() {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Vector {
+            group: String,
+            partition: i32,
+            hash_code: i32,
+        }
+        let vectors: Vec<Vector> = serde_json::from_str(include_str!("../../tests/vectors/coordinator.json")).unwrap();
+        for Vector { group, partition, hash_code } in vectors {
+            assert_eq!(java_hash_code(&group), hash_code, "{group:?}");
+            assert_eq!(partition_for_group(&group, 50), partition, "{group:?}");
+        }
+    }
+
+    #[test]
+    fn a_bucket_keeps_insertion_order() {
+        // Of 16 buckets, "p" falls in the first; "a" and "q" share the second.
+        assert_eq!(hash_map_order(&["a", "p", "q"]), [1, 0, 2]);
+        assert_eq!(hash_map_order(&["q", "p", "a"]), [1, 0, 2]);
+    }
+
+    #[test]
+    fn the_thirteenth_key_doubles_the_table() {
+        let keys = ["p", "a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
+        assert_eq!(hash_map_order(&keys[..12]).first(), Some(&0));
+        assert_eq!(hash_map_order(&keys).last(), Some(&0));
+    }
+}
