@@ -1,0 +1,19 @@
+import { defineConfig } from '@playwright/test';
+
+import { launchOptions } from './tests/browser/launch.js';
+
+const port = Number(process.env.BROKERLAB_TEST_PORT ?? 4173);
+const baseURL = `http://127.0.0.1:${port}/`;
+
+export default defineConfig({
+  testDir: 'tests/browser',
+  workers: 1,
+  retries: 0,
+  reporter: 'list',
+  use: { baseURL, launchOptions },
+  webServer: {
+    // --dev reads files afresh and forbids caching.
+    command: `npx sirv dist --dev --quiet --host 127.0.0.1 --port ${port}`,
+    url: baseURL,
+  },
+});
