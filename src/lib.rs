@@ -1,7 +1,33 @@
-//! Apache Kafka as a deterministic simulation. `docs/architecture.md` is the map.
+//! Apache Kafka as a deterministic simulation: parse a [`Scenario`], run a [`Simulation`], read its report.
+//!
+//! Each module may use only those listed before it. `docs/architecture.md` is the map.
+
+// Much of the engine has no caller but the page, so it is the wasm build that can tell what is dead.
+#![cfg_attr(not(all(feature = "web", target_arch = "wasm32")), allow(dead_code, unused_imports))]
+
+mod protocol;
+
+mod config;
+
+mod node;
+
+mod log;
+
+mod assignor;
+
+mod broker;
+
+mod controller;
+
+mod client;
 
 mod app;
-mod assignor;
-mod config;
-mod protocol;
+
 mod scenario;
+
+mod observe;
+
+mod sim;
+
+pub use scenario::{Scenario, ScenarioError};
+pub use sim::{RunError, Simulation};

@@ -1,5 +1,97 @@
 //! The user's simulated code: programs that call the producer and consumer libraries.
 
+mod consumer;
+mod producer;
 mod spec;
 
+use std::collections::BTreeSet;
+
+pub use consumer::{Activity, ConsumerApp};
+pub use producer::{ProducerApp, write_value};
+use serde::{Deserialize, Serialize};
 pub use spec::*;
+
+use crate::client::Bootstrap;
+use crate::node::{Cx, Exit, Input};
+use crate::protocol::{Millis, TopicPartition};
+
+/// What an application keeps outside Kafka, and so still knows after a restart. Part of the workspace format.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Progress {
+    /// Records that a producer has made, and how many of those came from its rate.
+    made: i64,
+    paced: i64,
+    /// Partitions to which a consumer has applied its `start_from`.
+    sought: BTreeSet<TopicPartition>,
+}
+
+/// One running process.
+#[derive(Clone, Debug)]
+pub enum App {
+    Producer(Box<ProducerApp>),
+    Consumer(Box<ConsumerApp>),
+}
+
+impl App {
+    pub fn start(spec: &ClientSpec, bootstrap: Bootstrap, cx: &mut Cx) -> Self {
+        match spec {
+            ClientSpec::Producer(spec) => Self::Producer(Box::new(ProducerApp::new(spec.clone(), bootstrap, cx.now))),
+            ClientSpec::Consumer(spec) => Self::Consumer(Box::new(ConsumerApp::new(spec.clone(), bootstrap, cx))),
+        }
+    }
+
+    /// Takes an input and runs until it must wait. Says how the process ended, if it did.
+    pub fn handle(&mut self, input: Input, progress: &mut Progress, cx: &mut Cx) -> Option<Exit> {
+        match self {
+            Self::Producer(app) => app.handle(input, progress, cx),
+            Self::Consumer(app) => app.handle(input, progress, cx),
+        }
+    }
+
+    pub fn deadline(&self, progress: &Progress, now: Millis) -> Option<Millis> {
+        match self {
+            Self::Producer(app) => app.deadline(progress, now),
+            Self::Consumer(app) => app.deadline(now),
+        }
+    }
+
+    /// Asks it to finish what it is doing and close.
+    pub fn stop(&mut self) {
+        match self {
+            Self::Producer(app) => app.stop(),
+            Self::Consumer(app) => app.stop(),
+        }
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        match self {
+            Self::Producer(app) => app.stopping,
+            Self::Consumer(app) => app.stopping,
+        }
+    }
+
+    /// Takes what can change while it runs: a workload, but no Kafka setting.
+    pub fn update(&mut self, spec: &ClientSpec, now: Millis) {
+        match (self, spec) {
+            (Self::Producer(app), ClientSpec::Producer(spec)) => app.update(spec.clone(), now),
+            (Self::Consumer(app), ClientSpec::Consumer(spec)) => app.work = spec.work,
+            _ => {}
+        }
+    }
+
+    /// The operating system resets a dead process's connections.
+    pub fn disconnect(&mut self, cx: &mut Cx) {
+        match self {
+            Self::Producer(app) => app.producer.disconnect(cx),
+            Self::Consumer(app) => app.consumer.disconnect(cx),
+        }
+    }
+
+    /// Bytes of records that exist only in this process.
+    pub fn buffered_bytes(&self) -> i64 {
+        match self {
+            Self::Producer(app) => app.producer.buffered().1,
+            Self::Consumer(_) => 0,
+        }
+    }
+}

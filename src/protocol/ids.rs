@@ -3,6 +3,8 @@
 use std::fmt;
 use std::rc::Rc;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
 /// A topic, group, client or member name. Cheap to clone.
 pub type Name = Rc<str>;
 /// Simulated milliseconds: a length of time, or a moment counted from the start of the run.
@@ -28,6 +30,18 @@ impl TopicPartition {
     pub fn parse(text: &str) -> Option<Self> {
         let (topic, number) = text.rsplit_once('-')?;
         Some(Self { topic: topic.into(), partition: number.parse().ok()? })
+    }
+}
+
+impl Serialize for TopicPartition {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for TopicPartition {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(&String::deserialize(deserializer)?).ok_or_else(|| de::Error::custom("not a partition's name"))
     }
 }
 

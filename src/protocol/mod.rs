@@ -1,7 +1,13 @@
 //! Kafka's vocabulary: names, record batches, requests, responses and error codes.
 
+mod batch;
+mod errors;
 mod hashing;
 mod ids;
+mod messages;
 
+pub use batch::*;
+pub use errors::*;
 pub use hashing::*;
 pub use ids::*;
+pub use messages::*;

@@ -40,7 +40,7 @@ pub struct TopicSpec {
     pub partitions: i32,
     pub replication_factor: i32,
     /// An explicit placement: a list of brokers per partition.
-    pub replicas: Option<Vec<Vec<BrokerId>>>,
+    pub replicas: Option<Rc<[Vec<BrokerId>]>>,
     pub prefill: Option<Prefill>,
     pub settings: Settings,
     pub config: TopicConfig,

@@ -127,7 +127,7 @@ fn durations_are_exact() {
 fn replicas_give_the_topic_its_shape() {
     let topic = parse("topics = [{ name = 't', replicas = [[3, 1], [1, 2], [2, 3]] }]").topics.remove(0);
     assert_eq!((topic.partitions, topic.replication_factor), (3, 2));
-    assert_eq!(topic.replicas, Some(vec![vec![3, 1], vec![1, 2], vec![2, 3]]));
+    assert_eq!(topic.replicas, Some(vec![vec![3, 1], vec![1, 2], vec![2, 3]].into()));
     let topic = parse("cluster.brokers = 2\ntopics = [{ name = 't' }]").topics.remove(0);
     assert_eq!((topic.partitions, topic.replication_factor), (1, 2));
 }

@@ -118,7 +118,7 @@ impl Topics {
     }
 
     /// Never empty, and neither is any list in it.
-    fn replicas(&self, field: Field, partitions: Option<i64>, mut factor: Option<i64>) -> Checked<Vec<Vec<BrokerId>>> {
+    fn replicas(&self, field: Field, partitions: Option<i64>, mut factor: Option<i64>) -> Checked<Rc<[Vec<BrokerId>]>> {
         fn list<'a>(field: Field<'a>) -> Checked<impl Iterator<Item = Field<'a>>> {
             let items = field.items().filter(|items| items.len() > 0);
             items.ok_or_else(|| field.expected("a list of brokers for each partition, such as `[[1, 2], [2, 3]]`"))
@@ -144,7 +144,7 @@ impl Topics {
         match partitions {
             Some(partitions) if partitions != replicas.len() as i64 => Err(field
                 .fault(format!("`replicas` must have one list per partition: {partitions}, not {}", replicas.len()))),
-            _ => Ok(replicas),
+            _ => Ok(replicas.into()),
         }
     }
 }

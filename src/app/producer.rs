@@ -1,0 +1,139 @@
+//! A program that sends records at a steady rate, and others on request.
+
+use std::collections::VecDeque;
+use std::io::Write;
+use std::rc::Rc;
+
+use super::{Keys, ProducerSpec, Progress, SendSpec};
+use crate::client::{Bootstrap, Producer, ProducerRecord};
+use crate::config::Settings;
+use crate::node::{ClientFact, Cx, Exit, Input, earliest};
+use crate::protocol::{Exception, Millis};
+
+/// A burst yields to the rest of the world after this much, so that no single step is huge.
+const BYTES_PER_TURN: i64 = 8 * 1024 * 1024;
+/// Milliseconds in the 1,000 seconds that `milli_rate` counts over.
+const RATE_PERIOD: i128 = 1_000_000;
+
+#[derive(Clone, Debug)]
+pub struct ProducerApp {
+    spec: Rc<ProducerSpec>,
+    /// The settings that this process started with.
+    pub settings: Settings,
+    pub producer: Producer,
+    /// When the present rate began, and how many records it has yielded since.
+    pace_since: Millis,
+    paced: i64,
+    requested: VecDeque<SendSpec>,
+    pub(super) stopping: bool,
+}
+
+impl Keys {
+    /// Writes the `n`th key. Says whether there is one.
+    pub fn write(&self, n: i64, out: &mut Vec<u8>) -> bool {
+        out.clear();
+        match self {
+            Self::Null => return false,
+            Self::Numbered(count) => _ = write!(out, "key-{}", n % count),
+            Self::Listed(keys) => out.extend_from_slice(keys[(n % keys.len() as i64) as usize].as_bytes()),
+        }
+        true
+    }
+}
+
+/// A value that says where it came from, padded with spaces or cut to its size.
+pub fn write_value(source: &str, n: i64, size: i64, out: &mut Vec<u8>) {
+    out.clear();
+    _ = write!(out, "{source} #{n}");
+    out.resize(size as usize, b' ');
+}
+
+impl ProducerApp {
+    pub(super) fn new(spec: Rc<ProducerSpec>, bootstrap: Bootstrap, now: Millis) -> Self {
+        let (producer, settings) = (Producer::new(spec.config.clone(), bootstrap), spec.settings.clone());
+        Self { spec, settings, producer, pace_since: now, paced: 0, requested: VecDeque::new(), stopping: false }
+    }
+
+    pub fn request(&mut self, send: SendSpec) {
+        if send.count > 0 {
+            self.requested.push_back(send);
+        }
+    }
+
+    pub(super) fn update(&mut self, spec: Rc<ProducerSpec>, now: Millis) {
+        if (spec.milli_rate, spec.count) != (self.spec.milli_rate, self.spec.count) {
+            (self.pace_since, self.paced) = (now, 0);
+        }
+        self.spec = spec;
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.stopping = true;
+    }
+
+    /// When the next record is due. After a blocked `send()` that may be in the past, and it catches up.
+    fn next_due(&self, progress: &Progress) -> Option<Millis> {
+        if !self.requested.is_empty() {
+            return Some(0);
+        }
+        let more =
+            !self.stopping && self.spec.milli_rate > 0 && self.spec.count.is_none_or(|count| progress.paced < count);
+        more.then(|| {
+            self.pace_since + (i128::from(self.paced) * RATE_PERIOD / i128::from(self.spec.milli_rate)) as Millis
+        })
+    }
+
+    pub(super) fn handle(&mut self, input: Input, progress: &mut Progress, cx: &mut Cx) -> Option<Exit> {
+        self.producer.handle(input, cx);
+        let before = progress.made;
+        self.send_due(progress, cx);
+        if progress.made > before {
+            cx.note(ClientFact::Sent(progress.made - before));
+        }
+        let closing = self.stopping && self.requested.is_empty();
+        if closing {
+            self.producer.close();
+        }
+        self.producer.run_sender(cx);
+        (closing && self.producer.is_flushed()).then_some(Exit::Stopped)
+    }
+
+    fn send_due(&mut self, progress: &mut Progress, cx: &mut Cx) {
+        let (mut key, mut value) = (Vec::new(), Vec::new());
+        let mut budget = BYTES_PER_TURN;
+        while budget > 0 && self.next_due(progress).is_some_and(|due| due <= cx.now) {
+            let keyed = self.spec.keys.write(progress.made, &mut key);
+            write_value(&self.spec.id, progress.made, self.spec.value_size, &mut value);
+            let mut record = ProducerRecord {
+                topic: &self.spec.topic,
+                partition: self.spec.partition,
+                key: keyed.then_some(&key),
+                value: Some(&value),
+            };
+            if let Some(send) = self.requested.front() {
+                record.partition = send.partition.or(record.partition);
+                record.key = send.key.as_deref().map(str::as_bytes).or(record.key);
+                record.value = send.value.as_deref().map(str::as_bytes).or(record.value).filter(|_| !send.tombstone);
+            }
+            budget -=
+                (value.len() + record.value.map_or(0, <[u8]>::len) + record.key.map_or(0, <[u8]>::len)) as i64 + 64;
+            let Some(result) = self.producer.send(record, cx) else { return };
+
+            progress.made += 1;
+            match self.requested.front_mut() {
+                Some(send) if send.count > 1 => send.count -= 1,
+                Some(_) => _ = self.requested.pop_front(),
+                None => (self.paced, progress.paced) = (self.paced + 1, progress.paced + 1),
+            }
+            // Once told to stop, it does not wait out `max.block.ms` again for every record.
+            if self.stopping && result.is_err_and(|exception| exception != Exception::RECORD_TOO_LARGE) {
+                self.requested.clear();
+            }
+        }
+    }
+
+    pub(super) fn deadline(&self, progress: &Progress, now: Millis) -> Option<Millis> {
+        let due = self.next_due(progress).filter(|_| !self.producer.is_blocked());
+        earliest([self.producer.deadline(), due.map(|due| due.max(now))])
+    }
+}

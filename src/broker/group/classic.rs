@@ -1,0 +1,233 @@
+//! A group under the classic protocol: its state, and the transitions that every request shares.
+//!
+//! ```text
+//! Empty -> PreparingRebalance -> CompletingRebalance -> Stable
+//!          (collects JoinGroup)  (awaits the leader's SyncGroup)
+//! ```
+//! Any change of membership leads back to PreparingRebalance, and from there to Empty if nobody is left.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::records::{GroupMetadata, GroupRecord, MemberMetadata};
+use super::{GroupCx, Output};
+use crate::node::{Connection, GroupFact, Timers};
+use crate::protocol::*;
+
+#[derive(Clone, Debug)]
+pub(super) struct ClassicGroup {
+    pub state: GroupState,
+    pub generation: i32,
+    pub protocol: Option<Strategy>,
+    pub leader: Option<Name>,
+    /// In the order they joined.
+    pub members: Vec<Member>,
+    /// Ids that were issued with MEMBER_ID_REQUIRED and have not come back yet.
+    pub pending_members: BTreeSet<Name>,
+    /// Set while a group that was Empty waits for more members.
+    pub initial_delay: Option<InitialDelay>,
+    pub offsets: BTreeMap<TopicPartition, Offset>,
+    pub timers: Timers<Timer>,
+    /// The log's last word on the group listed members.
+    had_members: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Member {
+    /// Its latest JoinGroup request, which holds its id, timeouts and subscriptions.
+    pub joined: JoinGroupRequest,
+    pub assignment: Vec<TopicPartition>,
+    pub awaiting_join: Option<Connection>,
+    pub awaiting_sync: Option<Connection>,
+    /// It has not sent SyncGroup for this generation.
+    pub owes_sync: bool,
+    /// It has not been part of any generation.
+    pub is_new: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct InitialDelay {
+    pub window: Millis,
+    pub remaining: Millis,
+    pub member_added: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Timer {
+    Session(Name),
+    Join,
+    Sync,
+}
+
+impl Member {
+    pub fn id(&self) -> &Name {
+        &self.joined.member_id
+    }
+
+    pub fn subscription(&self, protocol: Strategy) -> Option<&Subscription> {
+        self.joined.protocols.iter().find(|(name, _)| *name == protocol).map(|(_, subscription)| subscription)
+    }
+
+    pub fn restart_session(&self, timers: &mut Timers<Timer>, now: Millis) {
+        timers.set(Timer::Session(self.id().clone()), now + self.joined.session_timeout_ms);
+    }
+}
+
+impl Default for ClassicGroup {
+    fn default() -> Self {
+        Self {
+            state: GroupState::Empty,
+            generation: 0,
+            protocol: None,
+            leader: None,
+            members: Vec::new(),
+            pending_members: BTreeSet::new(),
+            initial_delay: None,
+            offsets: BTreeMap::new(),
+            timers: Timers::default(),
+            had_members: false,
+        }
+    }
+}
+
+impl ClassicGroup {
+    pub fn index_of(&self, member_id: &Name) -> Option<usize> {
+        self.members.iter().position(|member| member.id() == member_id)
+    }
+
+    /// The member's index, if it belongs to this generation.
+    pub fn validate(&self, claim: &Generation) -> Result<usize, ErrorCode> {
+        let index = self.index_of(&claim.member_id).ok_or(ErrorCode::UnknownMemberId)?;
+        if claim.id == self.generation { Ok(index) } else { Err(ErrorCode::IllegalGeneration) }
+    }
+
+    pub fn is_leader(&self, member_id: &Name) -> bool {
+        self.leader.as_ref() == Some(member_id)
+    }
+
+    pub fn rebalance_timeout(&self) -> Millis {
+        self.members.iter().map(|member| member.joined.rebalance_timeout_ms).max().unwrap_or(0)
+    }
+
+    /// Members in the order of Kafka's hash map, which breaks its ties.
+    pub fn in_hash_order(&self) -> impl Iterator<Item = &Member> {
+        let ids: Vec<&str> = self.members.iter().map(|member| &**member.id()).collect();
+        hash_map_order(&ids).into_iter().map(|index| &self.members[index])
+    }
+
+    pub fn remove(&mut self, member_id: &Name, cx: &mut GroupCx) {
+        self.timers.cancel(&Timer::Session(member_id.clone()));
+        self.pending_members.remove(member_id);
+        let Some(index) = self.index_of(member_id) else { return };
+        if let Some(connection) = self.members.remove(index).awaiting_join {
+            cx.reply(connection, Err(ErrorCode::UnknownMemberId));
+        }
+        if self.is_leader(member_id) {
+            let successor = self.in_hash_order().next().map(|member| member.id().clone());
+            self.leader = successor;
+        }
+    }
+
+    /// Starts a rebalance, or sees whether the one under way can now finish its join phase.
+    pub fn rebalance(&mut self, reason: RebalanceReason, member_id: &Name, cx: &mut GroupCx) {
+        if self.state != GroupState::PreparingRebalance {
+            cx.note(GroupFact::RebalanceStarted { reason, member_id: member_id.clone() });
+            self.answer_syncs(Err(ErrorCode::RebalanceInProgress), cx);
+            self.timers.cancel(&Timer::Sync);
+            let mut wait = self.rebalance_timeout();
+            if self.state == GroupState::Empty {
+                let window = cx.config.group_initial_rebalance_delay_ms;
+                self.initial_delay =
+                    Some(InitialDelay { window, remaining: (wait - window).max(0), member_added: false });
+                wait = window;
+            }
+            self.timers.set(Timer::Join, cx.now + wait);
+            self.state = GroupState::PreparingRebalance;
+        }
+        if self.initial_delay.is_none() {
+            self.complete_join_if_all_joined(cx);
+        }
+    }
+
+    /// The record that would restore this generation with these assignments.
+    pub fn metadata(&self, assignments: &[(Name, Vec<TopicPartition>)], now: Millis) -> GroupRecord {
+        let assignments: BTreeMap<_, _> = assignments.iter().map(|(id, partitions)| (id, partitions)).collect();
+        let describe = |member: &Member| {
+            Some(MemberMetadata {
+                member_id: member.id().clone(),
+                client_id: member.joined.client_id.clone(),
+                rebalance_timeout_ms: member.joined.rebalance_timeout_ms,
+                session_timeout_ms: member.joined.session_timeout_ms,
+                subscription: member.subscription(self.protocol?)?.clone(),
+                assignment: assignments.get(member.id()).map(|partitions| partitions.to_vec()).unwrap_or_default(),
+            })
+        };
+        GroupRecord::Metadata(GroupMetadata {
+            generation: self.generation,
+            protocol: self.protocol,
+            leader: self.leader.clone(),
+            timestamp: timestamp(now),
+            members: self.in_hash_order().filter_map(describe).collect(),
+        })
+    }
+
+    pub fn replay(&mut self, record: GroupRecord) {
+        match record {
+            GroupRecord::Offset { partition, offset } => _ = self.offsets.insert(partition, offset),
+            GroupRecord::Metadata(metadata) => {
+                self.generation = metadata.generation;
+                self.had_members = !metadata.members.is_empty();
+            }
+        }
+    }
+
+    /// Kafka would give the stored members a session timeout to show up. Here they are known to be gone,
+    /// and expire at once.
+    pub fn finish_loading(&mut self, cx: &mut GroupCx) {
+        cx.note(GroupFact::Loaded(
+            self.offsets.iter().map(|(partition, offset)| (partition.clone(), *offset)).collect(),
+        ));
+        if std::mem::take(&mut self.had_members) {
+            self.generation += 1;
+            cx.out.push(Output::Write(vec![self.metadata(&[], cx.now)], super::Completion::Nothing));
+        }
+    }
+}
+
+/// A group as an administrator may see it.
+#[derive(Clone, Copy)]
+pub struct GroupDescription<'a>(pub(super) &'a ClassicGroup);
+
+impl GroupDescription<'_> {
+    pub fn state(self) -> GroupState {
+        self.0.state
+    }
+
+    pub fn generation(self) -> i32 {
+        self.0.generation
+    }
+
+    pub fn assignor(self) -> Option<Strategy> {
+        self.0.protocol
+    }
+
+    pub fn committed(self, partition: &TopicPartition) -> Option<Offset> {
+        self.0.offsets.get(partition).copied()
+    }
+
+    /// When the member will be removed unless it is heard from.
+    pub fn session_expires(self, member_id: &Name) -> Option<Millis> {
+        self.0.timers.get(&Timer::Session(member_id.clone()))
+    }
+
+    /// When the wait of `group.initial.rebalance.delay.ms` ends.
+    pub fn initial_delay_ends(self) -> Option<Millis> {
+        self.0.initial_delay.and(self.0.timers.get(&Timer::Join))
+    }
+}
+
+impl<'a> GroupDescription<'a> {
+    /// Each member's id, what it was last assigned, and whether it is waiting in JoinGroup.
+    pub fn members(self) -> impl Iterator<Item = (&'a Name, &'a [TopicPartition], bool)> {
+        self.0.members.iter().map(|member| (member.id(), &member.assignment[..], member.awaiting_join.is_some()))
+    }
+}

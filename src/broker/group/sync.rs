@@ -1,0 +1,69 @@
+//! SyncGroup: store the leader's assignment, then give each member its share.
+
+use super::classic::{ClassicGroup, Timer};
+use super::{Completion, GroupCx, Output};
+use crate::node::{Connection, GroupFact};
+use crate::protocol::*;
+
+impl ClassicGroup {
+    pub fn sync(
+        &mut self,
+        connection: Connection,
+        claim: &Generation,
+        assignments: Vec<(Name, Vec<TopicPartition>)>,
+        cx: &mut GroupCx,
+    ) -> Result<(), ErrorCode> {
+        let index = self.validate(claim)?;
+        if self.state == GroupState::PreparingRebalance {
+            return Err(ErrorCode::RebalanceInProgress);
+        }
+        self.members[index].owes_sync = false;
+        if self.members.iter().all(|member| !member.owes_sync) {
+            self.timers.cancel(&Timer::Sync);
+        }
+        if self.state == GroupState::Stable {
+            cx.reply(connection, Ok(Response::SyncGroup(self.members[index].assignment.clone())));
+            return Ok(());
+        }
+        self.members[index].awaiting_sync = Some(connection);
+        if self.is_leader(&claim.member_id) {
+            let record = self.metadata(&assignments, cx.now);
+            cx.out.push(Output::Write(vec![record], Completion::Sync { generation: self.generation, assignments }));
+        }
+        Ok(())
+    }
+
+    pub fn finish_sync(
+        &mut self,
+        generation: i32,
+        assignments: Vec<(Name, Vec<TopicPartition>)>,
+        written: Result<(), ErrorCode>,
+        cx: &mut GroupCx,
+    ) {
+        // Another rebalance may have begun while the record was being replicated.
+        if self.state != GroupState::CompletingRebalance || generation != self.generation {
+            return;
+        }
+        if written.is_err() {
+            self.answer_syncs(Err(ErrorCode::UnknownServerError), cx);
+            return self.rebalance(RebalanceReason::StoreFailed, &self.leader.clone().unwrap_or_default(), cx);
+        }
+        for (member_id, partitions) in &assignments {
+            if let Some(index) = self.index_of(member_id) {
+                self.members[index].assignment = partitions.clone();
+            }
+        }
+        self.state = GroupState::Stable;
+        cx.note(GroupFact::RebalanceEnded { generation, protocol: self.protocol, assignment: assignments });
+        self.answer_syncs(Ok(()), cx);
+    }
+
+    pub fn answer_syncs(&mut self, outcome: Result<(), ErrorCode>, cx: &mut GroupCx) {
+        for member in &mut self.members {
+            if let Some(connection) = member.awaiting_sync.take() {
+                cx.reply(connection, outcome.map(|()| Response::SyncGroup(member.assignment.clone())));
+                member.restart_session(&mut self.timers, cx.now);
+            }
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! Produce: append, and answer never (acks=0), at once (acks=1) or when the whole ISR has it (acks=all).
+//!
+//! Unlike Kafka the broker sets no timer on acks=all: the client's equal timeout always fires first.
+
+use super::Broker;
+use super::partition::Waiter;
+use crate::log::ChunkStore;
+use crate::node::{ClusterFact, Connection, Cx, Effect};
+use crate::protocol::*;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct PendingProduce {
+    results: Vec<(TopicPartition, Result<Offset, ErrorCode>)>,
+    unreplicated: usize,
+}
+
+impl Broker {
+    pub(super) fn produce(
+        &mut self,
+        connection: Connection,
+        acks: Acks,
+        batches: Vec<(TopicPartition, Batch)>,
+        cx: &mut Cx,
+        store: &mut ChunkStore,
+    ) {
+        let mut results = Vec::with_capacity(batches.len());
+        let mut appended = Vec::with_capacity(batches.len());
+        for (partition, batch) in batches {
+            let result = self.append_as_leader(&partition, batch.clone(), cx, store);
+            match result {
+                Ok(base_offset) => appended.push((partition.clone(), base_offset + batch.count())),
+                Err(_) => cx.note(ClusterFact::Refused { partition: partition.clone(), batch }),
+            }
+            results.push((partition, result));
+        }
+        match acks {
+            // Hanging up is the only way to tell a producer that reads no responses.
+            Acks::None if appended.len() < results.len() => {
+                self.forget(connection);
+                cx.out.push(Effect::Close(connection));
+            }
+            Acks::None => _ = self.finish_request(connection),
+            Acks::All if !appended.is_empty() => {
+                for (partition, end) in &appended {
+                    self.await_high_watermark(partition, *end, Waiter::Produce(connection));
+                }
+                let pending = PendingProduce { results, unreplicated: appended.len() };
+                self.connections.entry(connection).or_default().produce = pending;
+            }
+            Acks::Leader | Acks::All => self.respond(connection, Response::Produce(results), cx),
+        }
+        for (partition, _) in appended {
+            self.advance_high_watermark(&partition, cx, store);
+        }
+    }
+
+    /// The high watermark has passed one of the request's batches.
+    pub(super) fn produce_replicated(&mut self, connection: Connection, cx: &mut Cx) {
+        let Some(served) = self.connections.get_mut(&connection) else { return };
+        served.produce.unreplicated -= 1;
+        if served.produce.unreplicated == 0 {
+            let results = std::mem::take(&mut served.produce.results);
+            self.respond(connection, Response::Produce(results), cx);
+        }
+    }
+}

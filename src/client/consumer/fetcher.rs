@@ -1,0 +1,163 @@
+//! Fetching: one request in flight per broker, and a buffer that `poll()` slices by `max.poll.records`.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::Range;
+
+use super::positions::Position;
+use super::{Call, Consumer};
+use crate::client::network::Route;
+use crate::node::{ClientFact, Cx, PositionedBy, earliest};
+use crate::protocol::*;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Fetcher {
+    sessions: BTreeMap<BrokerId, Session>,
+    buffer: VecDeque<CompletedFetch>,
+    /// When a fetch or an offset lookup that is backing off may go again.
+    pub retry_at: Option<Millis>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Session {
+    /// What the broker has been told to read.
+    offsets: BTreeMap<TopicPartition, Offset>,
+    in_flight: bool,
+    not_before: Millis,
+}
+
+/// One partition's part of a response.
+#[derive(Clone, Debug)]
+struct CompletedFetch {
+    partition: TopicPartition,
+    /// It is of use only while the position is here.
+    next_offset: Offset,
+    batches: Result<VecDeque<Batch>, ErrorCode>,
+}
+
+impl CompletedFetch {
+    /// A batch comes whole, so the first may begin before the offset that was asked for.
+    fn records(&self, batch: &Batch) -> Records {
+        let offsets = self.next_offset.max(batch.base_offset())..batch.next_offset();
+        Records { partition: self.partition.clone(), batch: batch.clone(), offsets }
+    }
+}
+
+impl Fetcher {
+    pub fn retry_no_later_than(&mut self, at: Option<Millis>, now: Millis) {
+        self.retry_at = earliest([self.retry_at.filter(|earlier| *earlier > now), at]);
+    }
+
+    pub fn buffered(&self) -> Vec<(TopicPartition, Range<Offset>)> {
+        let range = |fetch: &CompletedFetch| {
+            Some((fetch.partition.clone(), fetch.next_offset..fetch.batches.as_ref().ok()?.back()?.next_offset()))
+        };
+        self.buffer.iter().filter_map(range).collect()
+    }
+}
+
+impl Consumer {
+    /// Empties one partition's buffered records before it starts on the next, so a poll is not a fair mix.
+    pub(super) fn collect_fetch(&mut self) -> Vec<Records> {
+        let mut collected = Vec::new();
+        let mut room = self.config.max_poll_records;
+        let revoking = self.is_pending_revocation();
+        while let Some(fetch) = self.fetcher.buffer.front_mut().filter(|_| room > 0) {
+            let current = |position: &&mut Position| **position == Position::At(fetch.next_offset) && !revoking;
+            match (self.assignment.get_mut(&fetch.partition).filter(current), &fetch.batches) {
+                (Some(position), Ok(batches)) if !batches.is_empty() => {
+                    let mut rest = fetch.records(&batches[0]);
+                    let records = rest.take(room);
+                    room -= records.count();
+                    fetch.next_offset = records.offsets.end;
+                    *position = Position::At(fetch.next_offset);
+                    collected.push(records);
+                    let Ok(batches) = &mut fetch.batches else { continue };
+                    batches.pop_front_if(|_| rest.count() == 0);
+                    // As in Kafka, a fetch that ends exactly at the limit stays in the buffer until the next poll.
+                    continue;
+                }
+                (Some(position), Err(ErrorCode::OffsetOutOfRange)) => {
+                    *position = Position::NeedsReset(PositionedBy::OutOfRange);
+                }
+                (Some(_), Err(_)) => self.metadata.request_update(),
+                _ => {}
+            }
+            self.fetcher.buffer.pop_front();
+        }
+        collected
+    }
+
+    /// A broker is left alone while anything it sent is still in the buffer.
+    pub(super) fn send_fetches(&mut self, cx: &mut Cx) {
+        if self.is_pending_revocation() {
+            return;
+        }
+        let buffered = self.fetcher.buffer.iter().filter(|fetch| self.position(&fetch.partition).is_some());
+        let busy: BTreeSet<_> = buffered.filter_map(|fetch| self.metadata.leader(&fetch.partition)).collect();
+        let mut wanted: BTreeMap<BrokerId, BTreeMap<TopicPartition, Offset>> = BTreeMap::new();
+        for (partition, position) in &self.assignment {
+            let (Position::At(offset), Some(leader)) = (position, self.metadata.leader(partition)) else { continue };
+            let session = self.fetcher.sessions.entry(leader).or_default();
+            if session.not_before > cx.now {
+                let at = session.not_before;
+                self.fetcher.retry_no_later_than(Some(at), cx.now);
+            } else if !session.in_flight && !busy.contains(&leader) {
+                wanted.entry(leader).or_default().insert(partition.clone(), *offset);
+            }
+        }
+        for (broker, offsets) in wanted {
+            let session = self.fetcher.sessions.entry(broker).or_default();
+            let changed = offsets.iter().filter(|(partition, offset)| session.offsets.get(partition) != Some(offset));
+            let request = FetchRequest {
+                replica_id: None,
+                max_wait_ms: self.config.fetch_max_wait_ms,
+                min_bytes: self.config.fetch_min_bytes,
+                max_bytes: self.config.fetch_max_bytes,
+                partition_max_bytes: self.config.max_partition_fetch_bytes,
+                partitions: changed.map(|(partition, offset)| (partition.clone(), *offset)).collect(),
+                forgotten: session
+                    .offsets
+                    .keys()
+                    .filter(|partition| !offsets.contains_key(partition))
+                    .cloned()
+                    .collect(),
+            };
+            (session.offsets, session.in_flight) = (offsets, true);
+            let timeout = self.config.client.request_timeout_ms;
+            self.network.send(Route::Broker(broker), Request::Fetch(request), Call::Fetch(broker), timeout, cx);
+            cx.note(ClientFact::FetchSent { broker });
+        }
+    }
+
+    /// The broker's session died with the connection, so the next fetch must list everything.
+    pub(super) fn connection_lost(&mut self, broker: BrokerId) {
+        self.fetcher.sessions.entry(broker).or_default().offsets.clear();
+    }
+
+    pub(super) fn fetch_answered(&mut self, broker: BrokerId, response: Response, cx: &mut Cx) {
+        let session = self.fetcher.sessions.entry(broker).or_default();
+        session.in_flight = false;
+        let retry_at = cx.now.saturating_add(self.config.client.retry_backoff_ms);
+        let Response::Fetch(answers) = response else {
+            session.not_before = retry_at;
+            return cx.note(ClientFact::Error(Exception::DISCONNECT));
+        };
+        let mut records = Vec::new();
+        for (partition, answer) in answers {
+            let Some(&next_offset) = session.offsets.get(&partition) else { continue };
+            match answer.as_ref().map(|fetched| fetched.batches.last()) {
+                Ok(Some(last)) => records.push((partition.clone(), next_offset..last.next_offset())),
+                Ok(None) => continue,
+                Err(error) if error.is_retriable() => {
+                    // The broker watches a partition only if it held it when the partition was listed.
+                    session.offsets.remove(&partition);
+                    session.not_before = retry_at;
+                }
+                Err(_) => {}
+            }
+            let batches = answer.map(|fetched| fetched.batches.into());
+            self.fetcher.buffer.push_back(CompletedFetch { partition, next_offset, batches });
+        }
+        cx.note(ClientFact::FetchAnswered { broker, records });
+    }
+}

@@ -1,0 +1,162 @@
+//! The producer: `send()` picks a partition and adds the record to a batch; the sender ships batches
+//! when they are full or have lingered, and retries them.
+
+mod accumulator;
+mod partitioner;
+mod sender;
+
+use std::collections::BTreeMap;
+
+use accumulator::{Accumulator, ProducerBatch};
+use partitioner::StickyPartitioner;
+
+use super::Bootstrap;
+use super::metadata::Metadata;
+use super::network::Network;
+use crate::config::ProducerConfig;
+use crate::node::{ClientFact, Cx, Input, earliest};
+use crate::protocol::*;
+
+#[derive(Clone, Copy, Debug)]
+pub struct ProducerRecord<'a> {
+    pub topic: &'a Name,
+    pub partition: Option<i32>,
+    pub key: Option<&'a [u8]>,
+    pub value: Option<&'a [u8]>,
+}
+
+#[derive(Clone, Debug)]
+enum Call {
+    Metadata,
+    InitProducerId,
+    Produce(Vec<(TopicPartition, i64)>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum ProducerId {
+    NotIdempotent,
+    Needed,
+    Requested,
+    Held { id: i64, epoch: i16 },
+}
+
+#[derive(Clone, Debug)]
+pub struct Producer {
+    config: ProducerConfig,
+    network: Network<Call>,
+    metadata: Metadata,
+    accumulator: Accumulator,
+    partitioners: BTreeMap<Name, StickyPartitioner>,
+    producer_id: ProducerId,
+    /// Set while `send()` is blocked: when `max.block.ms` runs out.
+    blocked_until: Option<Millis>,
+    closing: bool,
+    /// When a batch will next have lingered, backed off or expired.
+    next_check: Option<Millis>,
+    /// Where each broker's last request stopped, so that a full request starves no partition.
+    drained_to: BTreeMap<BrokerId, TopicPartition>,
+}
+
+impl Producer {
+    pub fn new(config: ProducerConfig, bootstrap: Bootstrap) -> Self {
+        Self {
+            network: Network::new(bootstrap),
+            metadata: Metadata::default(),
+            accumulator: Accumulator::new(bootstrap.process),
+            partitioners: BTreeMap::new(),
+            producer_id: if config.enable_idempotence { ProducerId::Needed } else { ProducerId::NotIdempotent },
+            blocked_until: None,
+            closing: false,
+            next_check: None,
+            drained_to: BTreeMap::new(),
+            config,
+        }
+    }
+
+    /// `None` while the call is blocked, on metadata or on buffer space: the application must offer the
+    /// same record again after the next input.
+    pub fn send(&mut self, record: ProducerRecord, cx: &mut Cx) -> Option<Result<(), Exception>> {
+        let result = self.append(record, cx);
+        if let Err(exception) = result {
+            let waits = exception != Exception::RECORD_TOO_LARGE;
+            if waits && cx.now < *self.blocked_until.get_or_insert(cx.now + self.config.max_block_ms) {
+                return None;
+            }
+            cx.note(ClientFact::SendFailed { count: 1, exception });
+        }
+        self.blocked_until = None;
+        Some(result)
+    }
+
+    /// The error is what `send()` would fail with if it stopped waiting now.
+    fn append(&mut self, record: ProducerRecord, cx: &mut Cx) -> Result<(), Exception> {
+        let count = self.metadata.partitions(record.topic).map_or(0, |partitions| partitions.len() as i32);
+        if record.partition.unwrap_or(0) >= count {
+            self.metadata.want(record.topic, cx.now);
+            self.metadata.request_update();
+            return Err(Exception::TIMEOUT);
+        }
+        let upper_bound = BatchBuilder::upper_bound(record.key, record.value);
+        if upper_bound > self.config.max_request_size.min(self.config.buffer_memory) {
+            return Err(Exception::RECORD_TOO_LARGE);
+        }
+        let key = record.key.filter(|_| !self.config.partitioner_ignore_keys);
+        if let Some(partition) = record.partition.or(key.map(|key| partition_for_key(key, count))) {
+            return self
+                .accumulator
+                .append(TopicPartition::new(record.topic, partition), record, &self.config, cx.now)
+                .map(drop);
+        }
+        let sticky = self.partitioners.entry(record.topic.clone()).or_default();
+        let partition = sticky.choose(record.topic, count, &self.accumulator, &self.config, cx.rng);
+        sticky.produced(self.accumulator.append(partition, record, &self.config, cx.now)?);
+        Ok(())
+    }
+
+    /// Takes an input. Call [`Producer::run_sender`] afterwards, once the application has had its turn.
+    pub fn handle(&mut self, input: Input, cx: &mut Cx) {
+        self.network.handle(input, cx);
+        while let Some((call, response)) = self.network.next_finished() {
+            match (call, response) {
+                (Call::Metadata, response) => self.metadata.update(response, &self.config.client, cx),
+                (Call::InitProducerId, Response::InitProducerId { producer_id }) => {
+                    self.producer_id = ProducerId::Held { id: producer_id, epoch: 0 };
+                }
+                (Call::InitProducerId, _) => self.producer_id = ProducerId::Needed,
+                (Call::Produce(sent), response) => self.produce_answered(sent, response, cx),
+            }
+        }
+    }
+
+    /// Stops lingering. The producer is closed once it [`is_flushed`](Producer::is_flushed).
+    pub fn close(&mut self) {
+        self.closing = true;
+        self.blocked_until = None;
+    }
+
+    pub fn is_flushed(&self) -> bool {
+        self.accumulator.is_empty()
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        self.blocked_until.is_some()
+    }
+
+    pub fn disconnect(&mut self, cx: &mut Cx) {
+        self.network.disconnect_all(cx);
+    }
+
+    /// The records that are not acknowledged yet, and their bytes.
+    pub fn buffered(&self) -> (i64, i64) {
+        (self.accumulator.records, self.accumulator.bytes)
+    }
+
+    pub fn deadline(&self) -> Option<Millis> {
+        earliest([self.network.deadline(), self.metadata.deadline(), self.next_check, self.blocked_until])
+    }
+
+    fn fail(&mut self, batch: &ProducerBatch, exception: Exception, cx: &mut Cx) {
+        cx.note(ClientFact::SendFailed { count: batch.count(), exception });
+        self.accumulator.release(batch);
+    }
+}

@@ -1,0 +1,58 @@
+//! Where records without a key go: to one partition until it has had `batch.size` bytes, then to a
+//! random one, perhaps the same.
+
+use super::accumulator::Accumulator;
+use crate::config::ProducerConfig;
+use crate::node::Rng;
+use crate::protocol::{Name, TopicPartition};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct StickyPartitioner {
+    current: Option<TopicPartition>,
+    produced_bytes: i64,
+}
+
+impl StickyPartitioner {
+    pub fn choose(
+        &mut self,
+        topic: &Name,
+        partitions: i32,
+        accumulator: &Accumulator,
+        config: &ProducerConfig,
+        rng: &mut Rng,
+    ) -> TopicPartition {
+        if let Some(current) = &self.current {
+            // Leaving a part-filled batch behind would send it small, so the switch waits, within reason.
+            let part_filled =
+                || accumulator.waiting(current).and_then(|queue| queue.back()).is_some_and(|last| !last.is_full());
+            let quota = config.batch_size.max(1);
+            if self.produced_bytes < quota || (self.produced_bytes < 2 * quota && part_filled()) {
+                return current.clone();
+            }
+        }
+        let queued = |partition| {
+            accumulator.waiting(&TopicPartition::new(topic, partition)).map_or(0, |queue| queue.len() as i64)
+        };
+        let adaptive = config.partitioner_adaptive_partitioning_enable;
+        let queues: Vec<i64> = (0..partitions).map(|partition| if adaptive { queued(partition) } else { 0 }).collect();
+        self.produced_bytes = 0;
+        self.current.insert(TopicPartition::new(topic, pick(&queues, rng))).clone()
+    }
+
+    pub fn produced(&mut self, bytes: i64) {
+        self.produced_bytes += bytes;
+    }
+}
+
+/// The shorter a partition's queue, the likelier it is picked.
+fn pick(queues: &[i64], rng: &mut Rng) -> i32 {
+    let longest = queues.iter().max().unwrap_or(&0);
+    let weights = queues.iter().map(|queue| longest + 1 - queue);
+    let mut ticket = rng.below(weights.clone().sum());
+    weights
+        .take_while(|weight| {
+            ticket -= weight;
+            ticket >= 0
+        })
+        .count() as i32
+}

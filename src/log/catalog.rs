@@ -1,0 +1,180 @@
+//! How a log is saved and opened again, and recovered when a chunk is torn.
+//!
+//! The catalog is an append-only list of a log's chunks with the index entries that each added. It is
+//! stored in pages, which are chunks too, so a save costs what changed, and opening reads no records.
+//! `Entry`, `LogImage` and what they contain are part of the workspace format.
+
+use serde::{Deserialize, Serialize};
+
+use super::index::{OffsetEntry, TimeEntry};
+use super::{Chunk, ChunkId, ChunkStore, Log, Mark, Missing, Segment};
+use crate::config::TopicConfig;
+use crate::protocol::{Offset, Timestamp};
+
+const PAGE_BYTES: usize = 8 * 1024;
+
+/// The state of the active segment after a chunk.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    base_offset: Offset,
+    /// `None` when a segment closed right after a chunk, and only its time index grew.
+    chunk: Option<ChunkId>,
+    size: i64,
+    end_offset: Offset,
+    records: i64,
+    first_timestamp: Option<Timestamp>,
+    newest: Option<TimeEntry>,
+    bytes_since_index_entry: i64,
+    new_offsets: Vec<OffsetEntry>,
+    new_times: Vec<TimeEntry>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Catalog {
+    pages: Vec<ChunkId>,
+    open_page: Vec<u8>,
+    /// How many of the active segment's offset and time index entries are listed already.
+    listed: (usize, usize),
+}
+
+impl Catalog {
+    pub fn start_segment(&mut self) {
+        self.listed = (0, 0);
+    }
+
+    pub fn add(&mut self, active: &Segment, chunk: Option<ChunkId>, end: Offset, records: i64, store: &mut ChunkStore) {
+        self.open_page.extend(self.entry(active, chunk, end, records));
+        self.listed = (active.indexes.offsets.len(), active.indexes.times.len());
+        if self.open_page.len() >= PAGE_BYTES {
+            self.pages.push(store.put(Chunk::Page(std::mem::take(&mut self.open_page).into())));
+        }
+    }
+
+    fn entry(&self, active: &Segment, chunk: Option<ChunkId>, end_offset: Offset, records: i64) -> Vec<u8> {
+        let entry = Entry {
+            base_offset: active.base_offset,
+            chunk,
+            size: active.size,
+            end_offset,
+            records,
+            first_timestamp: active.first_timestamp,
+            newest: active.newest,
+            bytes_since_index_entry: active.bytes_since_index_entry,
+            new_offsets: active.indexes.offsets[self.listed.0..].to_vec(),
+            new_times: active.indexes.times[self.listed.1..].to_vec(),
+        };
+        postcard::to_allocvec(&entry).expect("plain data always encodes")
+    }
+}
+
+/// A saved log.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LogImage {
+    pub pages: Vec<ChunkId>,
+    pub end_offset: Offset,
+    high_watermark: Mark,
+}
+
+/// A stored chunk that did not come back whole, with what could still be read of it.
+#[derive(Clone, Debug)]
+pub struct Torn {
+    pub id: ChunkId,
+    pub remains: Chunk,
+}
+
+#[derive(Debug)]
+pub enum OpenError {
+    Missing(Missing),
+    /// The saved state contradicts itself.
+    Damaged(String),
+}
+
+impl Log {
+    /// Describes the log without changing it. What is not in the store yet is added to `tails`.
+    pub fn image(&self, tails: &mut Vec<(ChunkId, Chunk)>) -> LogImage {
+        let mut keep = |chunk: Chunk| {
+            let id = chunk.id();
+            tails.push((id, chunk));
+            id
+        };
+        let mut last_page = self.catalog.open_page.clone();
+        if !self.tail.is_empty() {
+            let tail = keep(Chunk::batches(self.tail.clone()));
+            last_page.extend(self.catalog.entry(&self.active, Some(tail), self.end_offset, self.records));
+        }
+        let mut pages = self.catalog.pages.clone();
+        pages.extend((!last_page.is_empty()).then(|| keep(Chunk::Page(last_page.into()))));
+        LogImage { pages, end_offset: self.end_offset, high_watermark: self.high_watermark }
+    }
+
+    /// Opens a saved log. If it holds the `torn` chunk it is recovered as Kafka recovers after an unclean
+    /// stop: cut at the first bad batch, re-indexed up to there, and rid of everything later.
+    pub fn open(
+        image: &LogImage,
+        torn: Option<&Torn>,
+        config: &TopicConfig,
+        store: &mut ChunkStore,
+    ) -> Result<Self, OpenError> {
+        let mut log = Self::default();
+        'pages: for &id in &image.pages {
+            let Some(Chunk::Page(page)) = store.get(id).cloned() else {
+                return Err(OpenError::Missing(store.missing(image.pages.iter().copied())));
+            };
+            let mut rest = &page[..];
+            while !rest.is_empty() {
+                let (entry, after): (Entry, _) = postcard::take_from_bytes(rest)
+                    .map_err(|error| OpenError::Damaged(format!("catalog page {id}: {error}")))?;
+                if let Some(torn) = torn.filter(|torn| entry.chunk == Some(torn.id)) {
+                    log.catalog.open_page = page[..page.len() - rest.len()].to_vec();
+                    log.salvage(&torn.remains, config, store);
+                    break 'pages;
+                }
+                log.replay(entry, store);
+                rest = after;
+            }
+            store.adopt(id, page.len() as i64);
+            log.catalog.pages.push(id);
+        }
+        let end = log.end();
+        log.high_watermark = if image.high_watermark.offset < end.offset { image.high_watermark } else { end };
+        log.unreplicated = (log.high_watermark != end).then_some(end).into_iter().collect();
+        Ok(log)
+    }
+
+    fn replay(&mut self, entry: Entry, store: &mut ChunkStore) {
+        if entry.base_offset != self.active.base_offset {
+            self.roll();
+        }
+        let active = &mut self.active;
+        if let Some(id) = entry.chunk {
+            store.adopt(id, entry.size - active.size);
+            active.chunks.push((entry.size, id));
+        }
+        active.size = entry.size;
+        active.first_timestamp = entry.first_timestamp;
+        active.newest = entry.newest;
+        active.bytes_since_index_entry = entry.bytes_since_index_entry;
+        active.indexes.offsets.extend(entry.new_offsets);
+        active.indexes.times.extend(entry.new_times);
+        self.catalog.listed = (active.indexes.offsets.len(), active.indexes.times.len());
+        self.end_offset = entry.end_offset;
+        self.records = entry.records;
+    }
+
+    fn salvage(&mut self, remains: &Chunk, config: &TopicConfig, store: &mut ChunkStore) {
+        let Chunk::Batches(batches) = remains else { return };
+        for batch in batches.from(0) {
+            // The checksum does not cover the base offset, so a batch can be sound and yet out of place.
+            if batch.base_offset() != self.end_offset {
+                break;
+            }
+            self.append(batch.clone(), config, store);
+        }
+    }
+
+    /// The base offset of the segment that holds a chunk.
+    pub fn segment_with(&self, id: ChunkId) -> Option<Offset> {
+        let holds = |segment: &&Segment| segment.chunks.iter().any(|(_, chunk)| *chunk == id);
+        self.segments_from(0).find(holds).map(|segment| segment.base_offset)
+    }
+}

@@ -1,0 +1,113 @@
+//! Lookups. Each picks a segment, asks its sparse index for a position, and scans forward from there.
+
+use std::ops::ControlFlow;
+
+use super::{Chunk, ChunkStore, Log, Mark, Missing, Segment};
+use crate::protocol::{Batch, Offset, Timestamp};
+
+/// A segment as Kafka would have it on disk.
+pub struct SegmentFiles {
+    pub base_offset: Offset,
+    pub log: Vec<u8>,
+    pub index: Vec<u8>,
+    pub timeindex: Vec<u8>,
+}
+
+impl Log {
+    /// Where the batch that holds `offset` starts; the log's end if there is none yet.
+    pub fn locate(&self, offset: Offset, store: &ChunkStore) -> Result<Mark, Missing> {
+        let Some(segment) = self.segments_from(offset).next().filter(|_| offset < self.end_offset) else {
+            return Ok(self.end());
+        };
+        let mut position = segment.indexes.position(offset - segment.base_offset);
+        self.scan(segment, position, 0, store, |batch| {
+            if batch.last_offset() >= offset {
+                return ControlFlow::Break(());
+            }
+            position += batch.size();
+            ControlFlow::Continue(())
+        })?;
+        Ok(Mark { offset, segment: segment.base_offset, position })
+    }
+
+    /// Whole batches from `start` up to the offset `end`, from one segment, within `max_bytes`.
+    /// With `at_least_one` the first is returned however large, so that a reader can always progress.
+    pub fn read(
+        &self,
+        start: Mark,
+        end: Offset,
+        max_bytes: i64,
+        at_least_one: bool,
+        store: &ChunkStore,
+    ) -> Result<Vec<Batch>, Missing> {
+        let mut batches = Vec::new();
+        let mut bytes = 0;
+        if let Some(segment) = self.segments_from(start.segment).next().filter(|_| start.offset < end) {
+            self.scan(segment, start.position, max_bytes, store, |batch| {
+                bytes += batch.size();
+                if batch.base_offset() >= end || (bytes > max_bytes && !(at_least_one && batches.is_empty())) {
+                    return ControlFlow::Break(());
+                }
+                batches.push(batch.clone());
+                ControlFlow::Continue(())
+            })?;
+        }
+        Ok(batches)
+    }
+
+    /// The first offset whose timestamp is at least `target`.
+    pub fn offset_for_time(&self, target: Timestamp, store: &ChunkStore) -> Result<Option<Offset>, Missing> {
+        let recent = |segment: &&Segment| segment.newest.is_some_and(|newest| newest.timestamp >= target);
+        let Some(segment) = self.segments_from(0).find(recent) else { return Ok(None) };
+        let position = segment.indexes.position(segment.indexes.offset(target));
+        let mut found = None;
+        self.scan(segment, position, 0, store, |batch| {
+            if batch.max_timestamp() < target {
+                return ControlFlow::Continue(());
+            }
+            found = batch.records().find(|record| record.timestamp >= target).map(|record| record.offset);
+            ControlFlow::Break(())
+        })?;
+        Ok(found)
+    }
+
+    /// Each segment's files, as after a clean shutdown.
+    pub fn files<'a>(&'a self, store: &'a ChunkStore) -> impl Iterator<Item = Result<SegmentFiles, Missing>> {
+        self.segments_from(0).map(|segment| {
+            let mut log = Vec::with_capacity(segment.size as usize);
+            self.scan(segment, 0, segment.size, store, |batch| {
+                log.extend_from_slice(batch.bytes());
+                ControlFlow::Continue(())
+            })?;
+            let mut closed = segment.clone();
+            closed.close();
+            let (index, timeindex) = (closed.indexes.index_file(), closed.indexes.timeindex_file());
+            Ok(SegmentFiles { base_offset: segment.base_offset, log, index, timeindex })
+        })
+    }
+
+    /// Visits batches from `position` on. On a miss it asks for `read_ahead` bytes' worth at once.
+    fn scan(
+        &self,
+        segment: &Segment,
+        position: i64,
+        read_ahead: i64,
+        store: &ChunkStore,
+        mut visit: impl FnMut(&Batch) -> ControlFlow<()>,
+    ) -> Result<(), Missing> {
+        let first = segment.chunks.partition_point(|(end, _)| *end <= position);
+        for (index, &(end, id)) in segment.chunks.iter().enumerate().skip(first) {
+            let Some(Chunk::Batches(batches)) = store.get(id) else {
+                let last = segment.chunks.partition_point(|(end, _)| *end <= position + read_ahead).max(index);
+                return Err(store.missing(segment.chunks[index..].iter().take(last - index + 1).map(|(_, id)| *id)));
+            };
+            if batches.from(position - (end - batches.size())).try_for_each(&mut visit).is_break() {
+                return Ok(());
+            }
+        }
+        if segment.base_offset == self.active.base_offset {
+            let _ = self.tail.from(position - (segment.size - self.tail.size())).try_for_each(visit);
+        }
+        Ok(())
+    }
+}

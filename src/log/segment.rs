@@ -1,0 +1,62 @@
+//! One segment: the names of its chunks, its indexes, and Kafka's rules for indexing and rolling.
+
+use super::ChunkId;
+use super::index::{Indexes, OffsetEntry, TimeEntry};
+use crate::config::TopicConfig;
+use crate::protocol::{Batch, Offset, Timestamp};
+
+#[derive(Clone, Debug, Default)]
+pub struct Segment {
+    pub base_offset: Offset,
+    pub size: i64,
+    /// Each chunk with the position at which it ends.
+    pub chunks: Vec<(i64, ChunkId)>,
+    pub indexes: Indexes,
+    /// The first batch's largest timestamp, from which the segment's age counts.
+    pub first_timestamp: Option<Timestamp>,
+    pub newest: Option<TimeEntry>,
+    pub bytes_since_index_entry: i64,
+}
+
+impl Segment {
+    pub fn new(base_offset: Offset) -> Self {
+        Self { base_offset, ..Self::default() }
+    }
+
+    /// Age is measured in record time, so an idle partition never rolls.
+    pub fn should_roll(&self, batch: &Batch, config: &TopicConfig) -> bool {
+        self.first_timestamp.is_some_and(|first| {
+            self.size + batch.size() > config.segment_bytes
+                || batch.max_timestamp() - first > config.segment_ms
+                || self.indexes.is_full(config.segment_index_bytes)
+                || batch.last_offset() - self.base_offset > i32::MAX.into()
+        })
+    }
+
+    pub fn append(&mut self, batch: &Batch, config: &TopicConfig) {
+        let relative_offset = (batch.last_offset() - self.base_offset) as i32;
+        let timestamp = batch.max_timestamp();
+        self.first_timestamp.get_or_insert(timestamp);
+        if self.newest.is_none_or(|newest| timestamp > newest.timestamp) {
+            self.newest = Some(TimeEntry { timestamp, relative_offset });
+        }
+        if self.bytes_since_index_entry > config.index_interval_bytes {
+            self.indexes.offsets.push(OffsetEntry { relative_offset, position: self.size as i32 });
+            self.index_newest();
+            self.bytes_since_index_entry = 0;
+        }
+        self.size += batch.size();
+        self.bytes_since_index_entry += batch.size();
+    }
+
+    /// A closed segment's time index ends with its largest timestamp.
+    pub fn close(&mut self) {
+        self.index_newest();
+    }
+
+    fn index_newest(&mut self) {
+        if let Some(newest) = self.newest {
+            self.indexes.add_time(newest);
+        }
+    }
+}

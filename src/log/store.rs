@@ -1,0 +1,136 @@
+//! The page cache: the chunks that are in memory, and which of them the disk still lacks.
+//!
+//! It lives outside the world. What it holds decides when a step must wait, never what the step does.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Chunk, ChunkId};
+
+/// A step needs these chunks loaded. It has changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Missing(pub Vec<ChunkId>);
+
+#[derive(Debug)]
+struct Resident {
+    chunk: Chunk,
+    last_used: Cell<u64>,
+}
+
+#[derive(Debug, Default)]
+pub struct ChunkStore {
+    resident: BTreeMap<ChunkId, Resident>,
+    resident_bytes: i64,
+    clock: Cell<u64>,
+    /// Every chunk that a log names for good, in memory or not.
+    sealed: BTreeSet<ChunkId>,
+    sealed_bytes: i64,
+    unsaved: BTreeSet<ChunkId>,
+    unsaved_bytes: i64,
+    /// The logs' unsealed ends, as the last save stored them. The next save replaces those that grew.
+    saved_tails: BTreeMap<ChunkId, i64>,
+}
+
+/// The chunk changes of one save.
+#[derive(Debug)]
+pub struct SavePlan {
+    pub put: Vec<(ChunkId, Chunk)>,
+    pub delete: Vec<ChunkId>,
+    tails: BTreeMap<ChunkId, i64>,
+}
+
+impl ChunkStore {
+    /// Takes a chunk that a log will name from now on.
+    pub fn put(&mut self, chunk: Chunk) -> ChunkId {
+        let id = chunk.id();
+        if self.adopt(id, chunk.size()) {
+            self.unsaved.insert(id);
+            self.unsaved_bytes += chunk.memory();
+            self.load(id, chunk);
+        }
+        id
+    }
+
+    /// Notes that a log names this chunk. Says whether that is news.
+    pub(super) fn adopt(&mut self, id: ChunkId, size: i64) -> bool {
+        let new = self.sealed.insert(id);
+        if new {
+            self.sealed_bytes += size;
+        }
+        new
+    }
+
+    /// Brings a chunk into memory.
+    pub fn load(&mut self, id: ChunkId, chunk: Chunk) {
+        self.resident_bytes += chunk.memory();
+        if let Some(old) = self.resident.insert(id, Resident { chunk, last_used: self.clock.clone() }) {
+            self.resident_bytes -= old.chunk.memory();
+        }
+    }
+
+    pub(super) fn get(&self, id: ChunkId) -> Option<&Chunk> {
+        let resident = self.resident.get(&id)?;
+        self.clock.set(self.clock.get() + 1);
+        resident.last_used.set(self.clock.get());
+        Some(&resident.chunk)
+    }
+
+    /// Those of `ids` that are not in memory.
+    pub fn missing(&self, ids: impl IntoIterator<Item = ChunkId>) -> Missing {
+        Missing(ids.into_iter().filter(|id| !self.resident.contains_key(id)).collect())
+    }
+
+    /// Drops the saved chunks that were used longest ago. Call it between steps, so that a step which
+    /// needs more than the budget at once can still finish.
+    pub fn evict(&mut self, budget: i64) {
+        if self.resident_bytes <= budget {
+            return;
+        }
+        let saved = self.resident.iter().filter(|(id, _)| !self.unsaved.contains(id));
+        let mut by_age: Vec<_> = saved.map(|(id, resident)| (resident.last_used.get(), *id)).collect();
+        by_age.sort_unstable();
+        for (_, id) in by_age {
+            // Going an eighth below the budget spares a sort for every new chunk.
+            if self.resident_bytes <= budget - budget / 8 {
+                break;
+            }
+            self.resident_bytes -= self.resident.remove(&id).map_or(0, |resident| resident.chunk.memory());
+        }
+    }
+
+    /// What the disk needs in order to hold every sealed chunk and these tails.
+    pub fn plan_save(&self, tails: Vec<(ChunkId, Chunk)>) -> SavePlan {
+        let tails: BTreeMap<_, _> = tails.into_iter().filter(|(id, _)| !self.sealed.contains(id)).collect();
+        let outgrown = |id: &&ChunkId| !tails.contains_key(id) && !self.sealed.contains(id);
+        let sealed = self.unsaved.iter().map(|id| (id, &self.resident[id].chunk));
+        let grown = tails.iter().filter(|(id, _)| !self.saved_tails.contains_key(id));
+        SavePlan {
+            put: sealed.chain(grown).map(|(id, chunk)| (*id, chunk.clone())).collect(),
+            delete: self.saved_tails.keys().filter(outgrown).copied().collect(),
+            tails: tails.iter().map(|(id, chunk)| (*id, chunk.size())).collect(),
+        }
+    }
+
+    /// The plan's transaction has committed.
+    pub fn saved(&mut self, plan: SavePlan) {
+        for (id, chunk) in &plan.put {
+            if self.unsaved.remove(id) {
+                self.unsaved_bytes -= chunk.memory();
+            }
+        }
+        self.saved_tails = plan.tails;
+    }
+
+    pub fn resident_bytes(&self) -> i64 {
+        self.resident_bytes
+    }
+
+    pub fn unsaved_bytes(&self) -> i64 {
+        self.unsaved_bytes
+    }
+
+    /// The size of all logs, counting what replicas share once.
+    pub fn stored_bytes(&self) -> i64 {
+        self.sealed_bytes + self.saved_tails.values().sum::<i64>()
+    }
+}

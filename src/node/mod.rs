@@ -1,0 +1,81 @@
+//! What a state machine sees: the time, timers, random numbers, connections, and a place to note facts.
+//!
+//! Brokers and clients are plain, cloneable values. Each takes an [`Input`], pushes [`Effect`]s, and
+//! says when it next wants to be woken. None can see another.
+
+mod fact;
+mod rng;
+mod timers;
+
+use std::rc::Rc;
+
+pub use fact::*;
+pub use rng::Rng;
+pub use timers::Timers;
+
+use crate::config::TopicConfig;
+use crate::protocol::{BrokerId, Millis, Name, Request, Response, TopicMetadata};
+
+/// A node that messages can reach.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Peer {
+    Broker(BrokerId),
+    /// A client process. A restarted client is a new one, so it never hears its predecessor's replies.
+    Process(u32),
+}
+
+/// An ordered, two-way connection to a broker. Its first request opens it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Connection {
+    pub peer: Peer,
+    pub broker: BrokerId,
+    pub serial: u32,
+}
+
+/// What the controller has decided about a topic.
+#[derive(Clone, Debug)]
+pub struct TopicImage {
+    pub name: Name,
+    pub partitions: TopicMetadata,
+    pub config: TopicConfig,
+}
+
+#[derive(Clone, Debug)]
+pub enum Input {
+    Request(Connection, Request),
+    Response(Connection, Response),
+    /// The other end is gone.
+    Closed(Connection),
+    Metadata(Rc<TopicImage>),
+    /// The node's deadline has come.
+    Wake,
+}
+
+#[derive(Debug)]
+pub enum Effect {
+    Request(Connection, Request),
+    Response(Connection, Response),
+    Close(Connection),
+    /// From the controller to every broker.
+    Publish(Rc<TopicImage>),
+    Cluster(ClusterFact),
+    Client(ClientFact),
+}
+
+/// A node's window on the world during one step.
+pub struct Cx<'a> {
+    pub now: Millis,
+    pub rng: &'a mut Rng,
+    pub out: &'a mut Vec<Effect>,
+}
+
+impl Cx<'_> {
+    pub fn note(&mut self, fact: impl Into<Effect>) {
+        self.out.push(fact.into());
+    }
+}
+
+/// The soonest of some deadlines.
+pub fn earliest(deadlines: impl IntoIterator<Item = Option<Millis>>) -> Option<Millis> {
+    deadlines.into_iter().flatten().min()
+}

@@ -1,0 +1,106 @@
+//! The consumers' side of the audit: which records a group has processed, repeated or passed over.
+//!
+//! A record is known by its identity, so a repeat counts whether a commit, a seek or a producer's retry
+//! caused it. An unprocessed record is skipped if it lies before the place where the group will go on,
+//! and pending if not; a seek back turns the first into the second.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::ranges::Ranges;
+use super::writes::Writes;
+use crate::protocol::{Name, Offset, Records, TopicPartition};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Audit {
+    pub processed: i64,
+    pub duplicated: i64,
+    pub pending: i64,
+    pub skipped: i64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Delivery {
+    /// Every partition that a member subscribed to or assigned itself.
+    pub partitions: BTreeMap<TopicPartition, Reading>,
+    processed: i64,
+    duplicated: i64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Reading {
+    /// Serial numbers, by the process that made the records.
+    seen: BTreeMap<u32, Ranges>,
+    /// The offsets at which a record was first processed, and those at which one was processed again.
+    pub done: Ranges,
+    pub repeated: Ranges,
+    pub committed: Option<Offset>,
+    /// Where the last reset or seek put a reader.
+    landed: Offset,
+    /// The next offset that each live reader will process.
+    #[serde(skip)]
+    pub cursors: BTreeMap<Name, Offset>,
+}
+
+impl Reading {
+    /// Where processing will go on: with a live reader, else from the committed offset.
+    pub fn resumes_at(&self) -> Offset {
+        self.cursors.values().copied().min().or(self.committed).unwrap_or(self.landed)
+    }
+
+    pub fn positioned(&mut self, client: &Name, offset: Offset) {
+        self.cursors.insert(client.clone(), offset);
+        self.landed = offset;
+    }
+
+    fn unprocessed(&self, offsets: Range<Offset>, writes: &Writes) -> i64 {
+        self.done.gaps(&offsets).map(|gap| gap.end - gap.start - writes.copies.count(gap)).sum()
+    }
+
+    /// The records at these offsets are gone, and others will take the offsets.
+    pub fn truncate(&mut self, lost: Range<Offset>) {
+        self.done.remove(lost.clone());
+        self.repeated.remove(lost);
+    }
+}
+
+impl Delivery {
+    pub fn reading(&mut self, partition: &TopicPartition) -> &mut Reading {
+        self.partitions.entry(partition.clone()).or_default()
+    }
+
+    /// Returns how many of the records had been processed before.
+    pub fn processed(&mut self, client: &Name, records: &Records) -> i64 {
+        let identity = records.batch.identity;
+        let to_offset = records.batch.base_offset() - identity.serial;
+        let serials = records.offsets.start - to_offset..records.offsets.end - to_offset;
+        let reading = self.reading(&records.partition);
+        let seen = reading.seen.entry(identity.origin).or_default();
+        let mut repeats = 0;
+        for again in seen.within(serials.clone()) {
+            repeats += again.end - again.start;
+            reading.repeated.insert(again.start + to_offset..again.end + to_offset);
+        }
+        for fresh in seen.gaps(&serials) {
+            reading.done.insert(fresh.start + to_offset..fresh.end + to_offset);
+        }
+        seen.insert(serials);
+        reading.cursors.insert(client.clone(), records.offsets.end);
+        self.processed += records.count() - repeats;
+        self.duplicated += repeats;
+        repeats
+    }
+
+    pub fn audit(&self, writes: &BTreeMap<TopicPartition, Writes>) -> Audit {
+        let mut audit = Audit { processed: self.processed, duplicated: self.duplicated, pending: 0, skipped: 0 };
+        for (partition, reading) in &self.partitions {
+            let Some(writes) = writes.get(partition) else { continue };
+            let resumes_at = reading.resumes_at().min(writes.high_watermark);
+            audit.skipped += reading.unprocessed(0..resumes_at, writes);
+            audit.pending += reading.unprocessed(resumes_at..writes.high_watermark, writes);
+        }
+        audit
+    }
+}

@@ -1,0 +1,264 @@
+//! The audit's books: everything that the report counts. It and all it contains are part of the
+//! workspace format, so a field may be added, with a default, but never renamed or removed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::delivery::{Audit, Delivery};
+use super::ownership::Ownership;
+use super::writes::{Stream, Writes};
+use crate::node::{Callback, ClientFact, ClusterFact, GroupFact};
+use crate::protocol::*;
+
+const IGNORED_KEPT: usize = 100;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Ledger {
+    writes: BTreeMap<TopicPartition, Writes>,
+    clients: BTreeMap<Name, Tally>,
+    pub groups: BTreeMap<Name, Books>,
+    /// Consumers without a `group.id`, each audited alone.
+    loners: BTreeMap<Name, Books>,
+    /// Events that found their client not running: when, which client, and the event's `do`.
+    pub ignored: Vec<(Millis, Name, String)>,
+    /// Member ids that have been issued and not yet seen to leave.
+    #[serde(skip)]
+    members: BTreeMap<Name, Name>,
+}
+
+/// Whom records are owed to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Audience {
+    Group(Name),
+    Loner(Name),
+}
+
+impl Audience {
+    pub fn of(client: &Name, group: Option<&Name>) -> Self {
+        group.map_or_else(|| Self::Loner(client.clone()), |group| Self::Group(group.clone()))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Books {
+    topics: BTreeSet<Name>,
+    pub delivery: Delivery,
+    pub ownership: Ownership,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub sent: i64,
+    pub acked: i64,
+    pub failed: i64,
+    pub processed: i64,
+    pub errors: BTreeMap<String, i64>,
+    /// The client's processes, past and present.
+    processes: BTreeSet<u32>,
+    pub audience: Option<Audience>,
+    /// The latest that it was given, even by a process that has died since.
+    #[serde(skip)]
+    pub member_id: Option<Name>,
+    #[serde(skip)]
+    closing: bool,
+}
+
+impl Books {
+    fn owe(&mut self, partition: &TopicPartition, now: Millis) {
+        self.delivery.reading(partition);
+        self.ownership.track(partition, now);
+    }
+
+    fn release(&mut self, now: Millis, which: impl Fn(&TopicPartition, &Name) -> bool) {
+        for (partition, reading) in &mut self.delivery.partitions {
+            reading.cursors.retain(|client, _| !which(partition, client));
+        }
+        self.ownership.release(now, which);
+    }
+}
+
+impl Ledger {
+    pub fn books(&self, audience: &Audience) -> Option<&Books> {
+        match audience {
+            Audience::Group(group) => self.groups.get(group),
+            Audience::Loner(client) => self.loners.get(client),
+        }
+    }
+
+    pub fn books_of(&self, client: &Name) -> Option<&Books> {
+        self.books(self.tally(client)?.audience.as_ref()?)
+    }
+
+    pub fn tally(&self, client: &Name) -> Option<&Tally> {
+        self.clients.get(client)
+    }
+
+    pub fn audit(&self, audience: &Audience) -> Audit {
+        self.books(audience).map(|books| books.delivery.audit(&self.writes)).unwrap_or_default()
+    }
+
+    /// What a producer has written to a topic, over all its lives.
+    pub fn streams<'a>(&'a self, client: &Name, topic: &Name) -> impl Iterator<Item = &'a Stream> + use<'a> {
+        let processes = self.tally(client).map(|tally| &tally.processes);
+        let partitions = self.writes.range(TopicPartition::new(topic, 0)..TopicPartition::new(topic, i32::MAX));
+        let streams = partitions.flat_map(|(_, writes)| &writes.streams);
+        streams.filter(move |(origin, _)| processes.is_some_and(|own| own.contains(origin))).map(|(_, stream)| stream)
+    }
+
+    /// The client that started a process.
+    pub fn client_of_process(&self, process: u32) -> Option<&Name> {
+        self.clients.iter().find(|(_, tally)| tally.processes.contains(&process)).map(|(client, _)| client)
+    }
+
+    /// The client behind a member id, which is more readable than the id.
+    pub fn client_of_member<'a>(&'a self, member_id: &'a Name) -> &'a Name {
+        self.members.get(member_id).unwrap_or(member_id)
+    }
+
+    pub fn high_watermark(&self, partition: &TopicPartition) -> Offset {
+        self.writes.get(partition).map_or(0, |writes| writes.high_watermark)
+    }
+
+    fn all_books(&mut self) -> impl Iterator<Item = &mut Books> {
+        self.groups.values_mut().chain(self.loners.values_mut())
+    }
+
+    pub(super) fn cluster(&mut self, now: Millis, fact: &ClusterFact) {
+        match fact {
+            ClusterFact::TopicCreated { topic, .. } if &**topic == OFFSETS_TOPIC => {}
+            ClusterFact::TopicCreated { topic, partitions } => {
+                for partition in (0..*partitions).map(|index| TopicPartition::new(topic, index)) {
+                    self.all_books()
+                        .filter(|books| books.topics.contains(topic))
+                        .for_each(|books| books.owe(&partition, now));
+                    self.writes.insert(partition, Writes::default());
+                }
+            }
+            ClusterFact::Appended { partition, batch } => self.with_writes(partition, |writes| writes.appended(batch)),
+            ClusterFact::Refused { partition, batch } => self.with_writes(partition, |writes| writes.settled(batch)),
+            ClusterFact::HighWatermark { partition, offset } => {
+                self.with_writes(partition, |writes| writes.high_watermark = *offset);
+            }
+            ClusterFact::Truncated { partition, lost } => {
+                self.with_writes(partition, |writes| {
+                    writes.high_watermark = writes.high_watermark.min(lost.start);
+                    writes.copies.remove(lost.clone());
+                });
+                let readings = self.all_books().filter_map(|books| books.delivery.partitions.get_mut(partition));
+                readings.for_each(|reading| reading.truncate(lost.clone()));
+            }
+            ClusterFact::Group { group, fact } => self.group(now, group, fact),
+            ClusterFact::Rebooted => {
+                self.members.clear();
+                self.writes.values_mut().for_each(Writes::settle_all);
+                for books in self.all_books() {
+                    books.release(now, |_, _| true);
+                    books.ownership.rebalance_ended(now);
+                }
+            }
+        }
+    }
+
+    fn with_writes(&mut self, partition: &TopicPartition, change: impl FnOnce(&mut Writes)) {
+        if let Some(writes) = self.writes.get_mut(partition) {
+            change(writes);
+        }
+    }
+
+    fn group(&mut self, now: Millis, group: &Name, fact: &GroupFact) {
+        let books = self.groups.entry(group.clone()).or_default();
+        match fact {
+            GroupFact::RebalanceStarted { reason, .. } => books.ownership.rebalance_started(*reason, now),
+            GroupFact::MemberRemoved { .. } => {}
+            GroupFact::RebalanceEnded { .. } => books.ownership.rebalance_ended(now),
+            GroupFact::Committed(offsets) | GroupFact::Loaded(offsets) => {
+                for (partition, offset) in offsets.iter() {
+                    books.delivery.reading(partition).committed = Some(*offset);
+                }
+            }
+        }
+        if let GroupFact::RebalanceStarted { reason, member_id } | GroupFact::MemberRemoved { reason, member_id } = fact
+            && reason.is_departure()
+        {
+            self.members.remove(member_id);
+        }
+    }
+
+    /// Returns how many records the fact says were processed again.
+    pub(super) fn client(&mut self, now: Millis, client: &Name, fact: &ClientFact) -> i64 {
+        let tally = self.clients.entry(client.clone()).or_default();
+        match fact {
+            ClientFact::Started { process } => {
+                tally.processes.insert(*process);
+                tally.closing = false;
+            }
+            ClientFact::Closing => tally.closing = true,
+            ClientFact::Ignored(what) if self.ignored.len() < IGNORED_KEPT => {
+                self.ignored.push((now, client.clone(), (*what).into()));
+            }
+            ClientFact::Error(exception) => *tally.errors.entry(exception.0.into()).or_default() += 1,
+            ClientFact::Sent(count) => tally.sent += count,
+            ClientFact::SendFailed { count, exception } => {
+                tally.failed += count;
+                *tally.errors.entry(exception.0.into()).or_default() += count;
+            }
+            ClientFact::Acked { partition, batch, .. } => {
+                tally.acked += batch.count();
+                self.with_writes(partition, |writes| writes.acked(batch));
+            }
+            ClientFact::GivenMemberId(member_id) => {
+                tally.member_id = Some(member_id.clone());
+                self.members.insert(member_id.clone(), client.clone());
+            }
+            _ => return self.consumer(now, client, fact),
+        }
+        0
+    }
+
+    fn consumer(&mut self, now: Millis, client: &Name, fact: &ClientFact) -> i64 {
+        let Some(tally) = self.clients.get_mut(client) else { return 0 };
+        match fact {
+            ClientFact::Subscribed { group, .. } => tally.audience = Some(Audience::Group(group.clone())),
+            ClientFact::SelfAssigned { group, .. } => tally.audience = Some(Audience::of(client, group.as_ref())),
+            _ => {}
+        }
+        let books = match &tally.audience {
+            Some(Audience::Group(group)) => self.groups.entry(group.clone()).or_default(),
+            Some(Audience::Loner(client)) => self.loners.entry(client.clone()).or_default(),
+            None => return 0,
+        };
+        match fact {
+            ClientFact::Subscribed { topics, .. } => {
+                let new: BTreeSet<_> = topics.iter().filter(|topic| books.topics.insert((*topic).clone())).collect();
+                self.writes
+                    .keys()
+                    .filter(|partition| new.contains(&partition.topic))
+                    .for_each(|owed| books.owe(owed, now));
+            }
+            ClientFact::SelfAssigned { partitions, .. } => {
+                partitions.iter().for_each(|partition| books.owe(partition, now));
+                books.ownership.assigned(client, partitions, now);
+            }
+            ClientFact::Listener(Callback::Assigned, partitions) => books.ownership.assigned(client, partitions, now),
+            ClientFact::Listener(callback, partitions) => {
+                if *callback == Callback::Revoked {
+                    books.ownership.revoked(partitions.len() as i64, tally.closing);
+                }
+                books.release(now, |partition, owner| owner == client && partitions.binary_search(partition).is_ok());
+            }
+            // It has left the group, but it goes on with the records in its hands.
+            ClientFact::PollTimedOut { .. } => books.ownership.release(now, |_, owner| owner == client),
+            ClientFact::Exited(_) => books.release(now, |_, owner| owner == client),
+            ClientFact::Positioned { partition, offset, .. } => {
+                books.delivery.reading(partition).positioned(client, *offset)
+            }
+            ClientFact::Processed(records) => {
+                tally.processed += records.count();
+                return books.delivery.processed(client, records);
+            }
+            _ => {}
+        }
+        0
+    }
+}

@@ -1,0 +1,92 @@
+//! Facts in; the audit, timelines, consoles and narration out. Nothing here can steer a run.
+//!
+//! The [`Ledger`] holds totals and is saved with a workspace. [`Recent`] holds bounded detail for the page.
+
+mod console;
+mod delivery;
+mod digest;
+mod ledger;
+mod ownership;
+mod ranges;
+mod story;
+mod timeline;
+mod writes;
+
+use std::collections::{BTreeMap, VecDeque};
+
+pub use console::{Console, ConsoleEntry};
+pub use delivery::{Audit, Reading};
+pub use digest::Digest;
+pub use ledger::{Audience, Ledger};
+pub use story::{Line, Story, Tone, join};
+pub use timeline::Timeline;
+
+use crate::node::{ClientFact, ClusterFact};
+use crate::protocol::{Millis, Name};
+
+const TRAFFIC_KEPT: usize = 128;
+
+#[derive(Clone, Debug, Default)]
+pub struct Observer {
+    pub digest: Digest,
+    pub ledger: Ledger,
+    pub recent: Recent,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Recent {
+    /// It knows nothing before this: the moment a saved workspace was opened.
+    pub since: Millis,
+    pub story: Story,
+    pub timeline: Timeline,
+    pub consoles: BTreeMap<Name, Console>,
+    /// What clients did last, oldest first.
+    pub traffic: VecDeque<Traffic>,
+    /// How many client facts there have been.
+    pub facts: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Traffic {
+    pub serial: u64,
+    pub at: Millis,
+    pub client: Name,
+    pub fact: ClientFact,
+}
+
+/// Appends to a history that forgets its oldest entries.
+fn push_bounded<T>(history: &mut VecDeque<T>, entry: T, bound: usize) {
+    if history.len() >= bound {
+        history.pop_front();
+    }
+    history.push_back(entry);
+}
+
+impl Observer {
+    pub fn cluster(&mut self, now: Millis, fact: ClusterFact) {
+        self.digest.add(&(now, &fact));
+        self.recent.story.cluster(now, &fact, &self.ledger);
+        self.recent.timeline.cluster(now, &fact);
+        self.ledger.cluster(now, &fact);
+    }
+
+    /// The story and the timeline see the ledger as it was before the fact.
+    pub fn client(&mut self, now: Millis, client: &Name, fact: ClientFact) {
+        self.digest.add(&(now, client, &fact));
+        let recent = &mut self.recent;
+        recent.facts += 1;
+        recent.story.client(now, client, &fact, &self.ledger);
+        recent.timeline.client(now, client, &fact, &self.ledger);
+        let repeats = self.ledger.client(now, client, &fact);
+        if let (ClientFact::Processed(records), 1..) = (&fact, repeats) {
+            recent.story.repeated(now, client, &records.partition, repeats);
+        }
+        if matches!(fact, ClientFact::Removed) {
+            recent.consoles.remove(client);
+        } else {
+            recent.consoles.entry(client.clone()).or_default().add(recent.facts, now, &fact, repeats > 0);
+        }
+        let traffic = Traffic { serial: recent.facts, at: now, client: client.clone(), fact };
+        push_bounded(&mut recent.traffic, traffic, TRAFFIC_KEPT);
+    }
+}

@@ -1,0 +1,101 @@
+//! What a group's rebalances cost: partitions given up, partitions moved, and time that nobody was reading.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use serde::{Deserialize, Serialize};
+
+use super::push_bounded;
+use crate::protocol::{Millis, Name, RebalanceReason, TopicPartition};
+
+const REBALANCES_KEPT: usize = 1000;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rebalance {
+    started_ms: Millis,
+    ended_ms: Option<Millis>,
+    reason: String,
+    revoked: i64,
+    moved: i64,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Ownership {
+    pub rebalances: VecDeque<Rebalance>,
+    pub revoked: i64,
+    pub moved: i64,
+    /// Given up by a member that is closing, ahead of the rebalance that its leaving starts.
+    revoked_ahead: i64,
+    partitions: BTreeMap<TopicPartition, Tenure>,
+    any_assigned: bool,
+    unread_ms: Millis,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+struct Tenure {
+    last_owner: Option<Name>,
+    owned: bool,
+    unread_since: Millis,
+}
+
+impl Ownership {
+    pub fn track(&mut self, partition: &TopicPartition, now: Millis) {
+        self.partitions.entry(partition.clone()).or_insert(Tenure { unread_since: now, ..Tenure::default() });
+    }
+
+    pub fn owner(&self, partition: &TopicPartition) -> Option<&Name> {
+        self.partitions.get(partition).filter(|tenure| tenure.owned)?.last_owner.as_ref()
+    }
+
+    pub fn rebalance_started(&mut self, reason: RebalanceReason, now: Millis) {
+        self.rebalance_ended(now);
+        let revoked = std::mem::take(&mut self.revoked_ahead);
+        let rebalance = Rebalance { started_ms: now, ended_ms: None, reason: reason.name().into(), revoked, moved: 0 };
+        push_bounded(&mut self.rebalances, rebalance, REBALANCES_KEPT);
+    }
+
+    pub fn rebalance_ended(&mut self, now: Millis) {
+        if let Some(last) = self.rebalances.back_mut() {
+            last.ended_ms.get_or_insert(now);
+        }
+    }
+
+    pub fn assigned(&mut self, client: &Name, partitions: &[TopicPartition], now: Millis) {
+        if !partitions.is_empty() && !std::mem::replace(&mut self.any_assigned, true) {
+            self.partitions.values_mut().for_each(|tenure| tenure.unread_since = now);
+        }
+        let mut moved = 0;
+        for partition in partitions {
+            let Some(tenure) = self.partitions.get_mut(partition) else { continue };
+            if !std::mem::replace(&mut tenure.owned, true) {
+                self.unread_ms += now - tenure.unread_since;
+            }
+            moved += i64::from(tenure.last_owner.replace(client.clone()).is_some_and(|last| last != *client));
+        }
+        self.moved += moved;
+        if let Some(last) = self.rebalances.back_mut() {
+            last.moved += moved;
+        }
+    }
+
+    pub fn revoked(&mut self, count: i64, closing: bool) {
+        self.revoked += count;
+        match self.rebalances.back_mut() {
+            Some(last) if !closing || last.ended_ms.is_none() => last.revoked += count,
+            _ => self.revoked_ahead += count,
+        }
+    }
+
+    /// The partitions for which `which` holds have lost their owner.
+    pub fn release(&mut self, now: Millis, which: impl Fn(&TopicPartition, &Name) -> bool) {
+        for (partition, tenure) in &mut self.partitions {
+            if tenure.owned && tenure.last_owner.as_ref().is_some_and(|owner| which(partition, owner)) {
+                (tenure.owned, tenure.unread_since) = (false, now);
+            }
+        }
+    }
+
+    pub fn unread_ms(&self, now: Millis) -> Millis {
+        let unread = self.partitions.values().filter(|tenure| self.any_assigned && !tenure.owned);
+        self.unread_ms + unread.map(|tenure| now - tenure.unread_since).sum::<Millis>()
+    }
+}

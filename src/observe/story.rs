@@ -1,0 +1,230 @@
+//! The narration: the notable things that happened, each as a text key and the values to fill in.
+
+use std::collections::VecDeque;
+use std::fmt::Display;
+
+use super::{Ledger, push_bounded};
+use crate::node::{Callback, ClientFact, ClusterFact, CommitKind, Exit, GroupFact, PositionedBy};
+use crate::protocol::*;
+
+const LINES_KEPT: usize = 100;
+/// More of the same within this long is added to the line that is already there.
+const MERGE_WITHIN_MS: Millis = 3000;
+const ITEMS_LISTED: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tone {
+    Routine,
+    Change,
+    Risk,
+    Trouble,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Line {
+    pub at: Millis,
+    pub tone: Tone,
+    pub key: &'static str,
+    /// `{who}` in the text: a client, a group or a topic.
+    pub who: Name,
+    /// `{count}`.
+    pub count: i64,
+    /// `{items}`, of which only the first few are kept.
+    pub items: Vec<String>,
+    pub values: Vec<(&'static str, String)>,
+    /// When it was last added to.
+    pub last_at: Millis,
+}
+
+impl Line {
+    pub fn new(at: Millis, tone: Tone, key: &'static str, who: &Name) -> Self {
+        Self { at, tone, key, who: who.clone(), count: 0, items: Vec::new(), values: Vec::new(), last_at: at }
+    }
+
+    pub fn count(self, count: i64) -> Self {
+        Self { count, ..self }
+    }
+
+    pub fn items(mut self, items: impl IntoIterator<Item = impl Display>) -> Self {
+        for item in items.into_iter().take(ITEMS_LISTED + 1).map(|item| item.to_string()) {
+            if self.items.len() <= ITEMS_LISTED && !self.items.contains(&item) {
+                self.items.push(item);
+            }
+        }
+        self
+    }
+
+    pub fn with(mut self, name: &'static str, value: impl Display) -> Self {
+        self.values.push((name, value.to_string()));
+        self
+    }
+}
+
+/// A list for the eye: long ones trail off.
+pub fn join(items: impl IntoIterator<Item = impl Display>) -> String {
+    let shown = |(index, item): (usize, _)| if index < ITEMS_LISTED { format!("{item}") } else { "…".into() };
+    items.into_iter().take(ITEMS_LISTED + 1).enumerate().map(shown).collect::<Vec<_>>().join(", ")
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Story {
+    /// Oldest first.
+    pub lines: VecDeque<Line>,
+    /// How many lines above routine there have been.
+    pub notable: u64,
+}
+
+impl Story {
+    fn tell(&mut self, line: Line) {
+        self.notable += u64::from(line.tone != Tone::Routine);
+        push_bounded(&mut self.lines, line, LINES_KEPT);
+    }
+
+    fn merge(&mut self, line: Line) {
+        let same = |old: &&mut Line| old.key == line.key && old.who == line.who && old.values == line.values;
+        match self.lines.iter_mut().rev().find(same).filter(|old| line.at - old.last_at <= MERGE_WITHIN_MS) {
+            Some(old) => {
+                *old = Line { count: old.count + line.count, last_at: line.at, ..old.clone().items(line.items) }
+            }
+            None => self.tell(line),
+        }
+    }
+
+    pub(super) fn cluster(&mut self, now: Millis, fact: &ClusterFact, ledger: &Ledger) {
+        let line = match fact {
+            ClusterFact::TopicCreated { topic, partitions } if now > 0 => {
+                Line::new(now, Tone::Change, "story.topic-created", topic).count((*partitions).into())
+            }
+            ClusterFact::Truncated { partition, lost } => {
+                Line::new(now, Tone::Trouble, "story.truncated", &partition.topic)
+                    .items([partition])
+                    .count(lost.end - lost.start)
+                    .with("offset", lost.start)
+            }
+            ClusterFact::Rebooted => Line::new(now, Tone::Change, "story.rebooted", &Name::default()),
+            ClusterFact::Group { group, fact } => match group_line(now, group, fact, ledger) {
+                Some(line) => line.with("group", group),
+                None => return,
+            },
+            _ => return,
+        };
+        self.tell(line);
+    }
+
+    pub(super) fn client(&mut self, now: Millis, client: &Name, fact: &ClientFact, ledger: &Ledger) {
+        let line = |tone, key| Line::new(now, tone, key, client);
+        match fact {
+            ClientFact::Exited(Exit::Crashed) => self.tell(crash_line(now, client, ledger)),
+            ClientFact::Exited(Exit::Stopped) => self.tell(line(Tone::Change, "story.stopped")),
+            ClientFact::Exited(Exit::Failed(exception)) => {
+                self.tell(line(Tone::Trouble, "story.failed").with("error", exception.0))
+            }
+            ClientFact::Ignored(what) => self.merge(line(Tone::Risk, "story.ignored").with("what", what)),
+            ClientFact::Error(Exception::COMMIT_FAILED) => self.merge(line(Tone::Trouble, "story.commit-failed")),
+            ClientFact::Error(exception) => {
+                self.merge(line(Tone::Risk, "story.error").with("error", exception.0).count(1))
+            }
+            ClientFact::SendFailed { count, exception } => {
+                self.merge(line(Tone::Trouble, "story.send-failed").with("error", exception.0).count(*count));
+            }
+            ClientFact::SelfAssigned { partitions, .. } => {
+                self.tell(line(Tone::Change, "story.self-assigned").items(partitions))
+            }
+            ClientFact::PollTimedOut { max_poll_interval_ms } => {
+                self.tell(line(Tone::Trouble, "story.poll-timed-out").with("ms", max_poll_interval_ms));
+            }
+            ClientFact::Listener(Callback::Revoked, partitions) if !partitions.is_empty() => {
+                self.tell(line(Tone::Change, "story.revoked").items(partitions));
+            }
+            ClientFact::Listener(Callback::Lost, partitions) => {
+                self.tell(line(Tone::Risk, "story.lost").items(partitions))
+            }
+            ClientFact::Positioned { partition, offset, by } => {
+                let (tone, key) = match by {
+                    PositionedBy::Committed => return,
+                    PositionedBy::Reset if *offset == 0 => return,
+                    PositionedBy::Reset => (Tone::Risk, "story.reset"),
+                    PositionedBy::OutOfRange => (Tone::Risk, "story.out-of-range"),
+                    PositionedBy::Seek => (Tone::Change, "story.sought"),
+                };
+                self.merge(line(tone, key).items([format!("{partition} @ {offset}")]));
+            }
+            ClientFact::CommitDone { offsets, how } => {
+                let key = match how {
+                    CommitKind::Auto => "story.committed.auto",
+                    CommitKind::BeforeRejoin | CommitKind::OnClose => return,
+                    CommitKind::Sync => "story.committed.sync",
+                    CommitKind::Async => "story.committed.async",
+                };
+                // Commits never stop, so only the latest is told.
+                self.lines.retain(|old| old.tone != Tone::Routine);
+                self.tell(
+                    line(Tone::Routine, key)
+                        .items(offsets.iter().map(|(partition, offset)| format!("{partition} @ {offset}"))),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn repeated(&mut self, now: Millis, client: &Name, partition: &TopicPartition, count: i64) {
+        self.merge(Line::new(now, Tone::Risk, "story.repeated", client).items([partition]).count(count));
+    }
+}
+
+fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> Option<Line> {
+    use RebalanceReason::*;
+    let about = |tone, key, member_id| Line::new(now, tone, key, ledger.client_of_member(member_id));
+    Some(match fact {
+        GroupFact::RebalanceStarted { reason, member_id } => match reason {
+            MemberJoined => about(Tone::Change, "story.rebalance.joined", member_id),
+            MemberLeft | PollTimeout => about(Tone::Change, "story.rebalance.left", member_id),
+            SessionTimeout => about(Tone::Risk, "story.rebalance.expired", member_id),
+            PartitionsRevoked => about(Tone::Change, "story.rebalance.second-round", member_id),
+            MetadataChanged => about(Tone::Change, "story.rebalance.metadata", member_id),
+            RebalanceTimeout => about(Tone::Risk, "story.removed-late", member_id),
+            MemberRejoined | StoreFailed => about(Tone::Change, "story.rebalance.rejoined", member_id),
+        },
+        GroupFact::MemberRemoved { reason: SessionTimeout, member_id } => {
+            about(Tone::Risk, "story.removed-expired", member_id)
+        }
+        GroupFact::MemberRemoved { reason: RebalanceTimeout, member_id } => {
+            about(Tone::Risk, "story.removed-late", member_id)
+        }
+        GroupFact::RebalanceEnded { protocol: None, .. } => Line::new(now, Tone::Change, "story.empty", group),
+        GroupFact::RebalanceEnded { generation, protocol: Some(protocol), assignment } => {
+            let given = assignment.iter().map(|(_, partitions)| partitions.len()).sum::<usize>();
+            let all = ledger.groups.get(group).map_or(0, |books| books.delivery.partitions.len());
+            let key = if *protocol == Strategy::CooperativeSticky && given < all {
+                "story.assigned-withheld"
+            } else if assignment.iter().any(|(_, partitions)| partitions.is_empty()) {
+                "story.assigned-idle"
+            } else {
+                "story.assigned"
+            };
+            let share = |(member_id, partitions): &(Name, Vec<_>)| {
+                format!("{}: {}", ledger.client_of_member(member_id), partitions.len())
+            };
+            let line = Line::new(now, Tone::Change, key, group).items(assignment.iter().map(share));
+            line.with("strategy", protocol.name()).with("generation", generation)
+        }
+        GroupFact::MemberRemoved { .. } | GroupFact::Committed(_) | GroupFact::Loaded(_) => return None,
+    })
+}
+
+/// What a crash will cost follows from how far the client had got, against what was committed.
+fn crash_line(now: Millis, client: &Name, ledger: &Ledger) -> Line {
+    let (mut uncommitted, mut unprocessed) = (0, 0);
+    for reading in ledger.books_of(client).into_iter().flat_map(|books| books.delivery.partitions.values()) {
+        if let Some(&cursor) = reading.cursors.get(client) {
+            let committed = reading.committed.unwrap_or(0);
+            uncommitted += reading.done.count(committed..cursor);
+            unprocessed += (committed - cursor).max(0) - reading.done.count(cursor..committed);
+        }
+    }
+    match (uncommitted, unprocessed) {
+        (_, 1..) => Line::new(now, Tone::Trouble, "story.crashed-unprocessed", client).count(unprocessed),
+        (1.., _) => Line::new(now, Tone::Trouble, "story.crashed-uncommitted", client).count(uncommitted),
+        _ => Line::new(now, Tone::Trouble, "story.crashed", client),
+    }
+}

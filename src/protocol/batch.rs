@@ -1,0 +1,300 @@
+//! RecordBatch v2: the unit that producers send, logs store and consumers fetch, in Kafka's own bytes.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::rc::Rc;
+
+use bytes::BufMut;
+use crc::{CRC_32_ISCSI, Crc, Table};
+use integer_encoding::VarInt;
+
+use super::{Millis, Offset, TopicPartition};
+
+/// Milliseconds since 1970, as stored in a record.
+pub type Timestamp = i64;
+
+/// Time 0 of every run is 2026-01-01T00:00:00Z, so that the same run always writes the same bytes.
+pub const fn timestamp(at: Millis) -> Timestamp {
+    1_767_225_600_000 + at
+}
+
+pub const BATCH_HEADER_BYTES: usize = 61;
+/// The most that a record's length, attributes and deltas can take.
+const MAX_RECORD_OVERHEAD: usize = 21;
+const MAGIC: u8 = 2;
+
+// Where each header field starts.
+const LENGTH_AT: usize = 8;
+const LEADER_EPOCH_AT: usize = 12;
+const MAGIC_AT: usize = 16;
+const CRC_AT: usize = 17;
+const ATTRIBUTES_AT: usize = 21;
+const LAST_OFFSET_DELTA_AT: usize = 23;
+const BASE_TIMESTAMP_AT: usize = 27;
+const MAX_TIMESTAMP_AT: usize = 35;
+const PRODUCER_ID_AT: usize = 43;
+const PRODUCER_EPOCH_AT: usize = 51;
+const BASE_SEQUENCE_AT: usize = 53;
+const COUNT_AT: usize = 57;
+
+static CRC_32C: Crc<u32, Table<16>> = Crc::<u32, Table<16>>::new(&CRC_32_ISCSI);
+
+/// Who a batch's first record is, for the audit; the others count on from it. It travels beside
+/// Kafka's bytes, and survives retries, so a record written twice is still one record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Identity {
+    /// The process that made the record; 0 for the cluster itself.
+    pub origin: u32,
+    /// How many records that process had made for this partition before.
+    pub serial: i64,
+}
+
+/// What lets a broker recognise a retried batch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ProducerStamp {
+    pub id: i64,
+    pub epoch: i16,
+    pub base_sequence: i32,
+}
+
+impl ProducerStamp {
+    pub const NONE: Self = Self { id: -1, epoch: -1, base_sequence: -1 };
+
+    /// The sequence that follows `count` records. It wraps from `i32::MAX` to 0.
+    pub fn next_sequence(self, count: i64) -> i32 {
+        ((i64::from(self.base_sequence) + count) & i64::from(i32::MAX)) as i32
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Record<'a> {
+    pub offset: Offset,
+    pub timestamp: Timestamp,
+    pub key: Option<&'a [u8]>,
+    pub value: Option<&'a [u8]>,
+}
+
+/// An immutable batch. Clones share its bytes.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Batch {
+    bytes: Rc<[u8]>,
+    pub identity: Identity,
+}
+
+impl Batch {
+    /// The batch at the start of `bytes`, if it is whole and its checksum holds.
+    pub fn decode(bytes: &[u8], identity: Identity) -> Option<Self> {
+        let length = i32::from_be_bytes(*bytes.get(LENGTH_AT..)?.first_chunk()?);
+        let bytes = bytes.get(..usize::try_from(length).ok()? + LEADER_EPOCH_AT)?;
+        let sound = bytes.len() >= BATCH_HEADER_BYTES
+            && bytes[MAGIC_AT] == MAGIC
+            && bytes[CRC_AT..ATTRIBUTES_AT] == CRC_32C.checksum(&bytes[ATTRIBUTES_AT..]).to_be_bytes();
+        sound.then(|| Self { bytes: bytes.into(), identity })
+    }
+
+    fn field<const N: usize>(&self, at: usize) -> [u8; N] {
+        *self.bytes[at..].first_chunk().expect("a batch holds a whole header")
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The header holds the checksum of everything after it, so it stands for the whole batch.
+    pub fn header(&self) -> &[u8] {
+        &self.bytes[..BATCH_HEADER_BYTES]
+    }
+
+    pub fn size(&self) -> i64 {
+        self.bytes.len() as i64
+    }
+
+    pub fn base_offset(&self) -> Offset {
+        i64::from_be_bytes(self.field(0))
+    }
+
+    pub fn last_offset(&self) -> Offset {
+        self.base_offset() + i64::from(i32::from_be_bytes(self.field(LAST_OFFSET_DELTA_AT)))
+    }
+
+    pub fn next_offset(&self) -> Offset {
+        self.last_offset() + 1
+    }
+
+    pub fn count(&self) -> i64 {
+        i32::from_be_bytes(self.field(COUNT_AT)).into()
+    }
+
+    pub fn max_timestamp(&self) -> Timestamp {
+        i64::from_be_bytes(self.field(MAX_TIMESTAMP_AT))
+    }
+
+    pub fn stamp(&self) -> ProducerStamp {
+        ProducerStamp {
+            id: i64::from_be_bytes(self.field(PRODUCER_ID_AT)),
+            epoch: i16::from_be_bytes(self.field(PRODUCER_EPOCH_AT)),
+            base_sequence: i32::from_be_bytes(self.field(BASE_SEQUENCE_AT)),
+        }
+    }
+
+    /// The serial numbers of its records.
+    pub fn serials(&self) -> Range<i64> {
+        self.identity.serial..self.identity.serial + self.count()
+    }
+
+    /// As the leader stores it. The checksum does not cover these two fields.
+    pub fn placed(mut self, base_offset: Offset, leader_epoch: i32) -> Self {
+        let bytes = Rc::make_mut(&mut self.bytes);
+        (&mut bytes[..]).put_i64(base_offset);
+        (&mut bytes[LEADER_EPOCH_AT..]).put_i32(leader_epoch);
+        self
+    }
+
+    pub fn stamped(mut self, stamp: ProducerStamp) -> Self {
+        let bytes = Rc::make_mut(&mut self.bytes);
+        let mut fields = &mut bytes[PRODUCER_ID_AT..];
+        fields.put_i64(stamp.id);
+        fields.put_i16(stamp.epoch);
+        fields.put_i32(stamp.base_sequence);
+        let crc = CRC_32C.checksum(&bytes[ATTRIBUTES_AT..]);
+        (&mut bytes[CRC_AT..]).put_u32(crc);
+        self
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        let base_offset = self.base_offset();
+        let base_timestamp = i64::from_be_bytes(self.field(BASE_TIMESTAMP_AT));
+        let mut rest = &self.bytes[BATCH_HEADER_BYTES..];
+        std::iter::from_fn(move || {
+            let mut body = take_sized(&mut rest)??.get(1..)?; // after the attributes byte
+            let timestamp = base_timestamp + take_varint(&mut body)?;
+            let offset = base_offset + take_varint(&mut body)?;
+            Some(Record { offset, timestamp, key: take_sized(&mut body)?, value: take_sized(&mut body)? })
+        })
+    }
+}
+
+impl Hash for Batch {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write(self.header());
+        self.identity.hash(state);
+    }
+}
+
+impl fmt::Debug for Batch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Batch({}..={})", self.base_offset(), self.last_offset())
+    }
+}
+
+/// Consecutive records of one batch, as `poll()` hands them out.
+#[derive(Clone, Debug, Hash)]
+pub struct Records {
+    pub partition: TopicPartition,
+    pub batch: Batch,
+    pub offsets: Range<Offset>,
+}
+
+impl Records {
+    pub fn count(&self) -> i64 {
+        self.offsets.end - self.offsets.start
+    }
+
+    /// Takes up to `count` records off the front.
+    pub fn take(&mut self, count: i64) -> Self {
+        let offsets = self.offsets.start..self.offsets.start + count.min(self.count());
+        self.offsets.start = offsets.end;
+        Self { offsets, ..self.clone() }
+    }
+}
+
+/// A batch that is still being filled.
+#[derive(Clone, Debug)]
+pub struct BatchBuilder {
+    bytes: Vec<u8>,
+    identity: Identity,
+    count: i32,
+    base_timestamp: Timestamp,
+    max_timestamp: Timestamp,
+}
+
+impl BatchBuilder {
+    pub fn new(identity: Identity, base_timestamp: Timestamp) -> Self {
+        Self { bytes: vec![0; BATCH_HEADER_BYTES], identity, count: 0, base_timestamp, max_timestamp: base_timestamp }
+    }
+
+    /// The client's pessimistic guess at a batch that holds only this record.
+    pub fn upper_bound(key: Option<&[u8]>, value: Option<&[u8]>) -> i64 {
+        (BATCH_HEADER_BYTES + MAX_RECORD_OVERHEAD + sized_len(key) + sized_len(value) + 1) as i64
+    }
+
+    pub fn size(&self) -> i64 {
+        self.bytes.len() as i64
+    }
+
+    pub fn count(&self) -> i64 {
+        self.count.into()
+    }
+
+    /// Adds a record unless it would take the batch past `limit` bytes. The first always fits.
+    pub fn try_push(&mut self, limit: i64, timestamp: Timestamp, key: Option<&[u8]>, value: Option<&[u8]>) -> bool {
+        let deltas = [timestamp - self.base_timestamp, self.count.into()];
+        let body = 2 + deltas[0].required_space() + deltas[1].required_space() + sized_len(key) + sized_len(value);
+        if self.count > 0 && self.size() + (body + (body as i64).required_space()) as i64 > limit {
+            return false;
+        }
+        put_varint(&mut self.bytes, body as i64);
+        self.bytes.put_u8(0); // attributes
+        for delta in deltas {
+            put_varint(&mut self.bytes, delta);
+        }
+        for field in [key, value] {
+            put_varint(&mut self.bytes, field.map_or(-1, |bytes| bytes.len() as i64));
+            self.bytes.put_slice(field.unwrap_or_default());
+        }
+        self.bytes.put_u8(0); // no headers
+        self.count += 1;
+        self.max_timestamp = self.max_timestamp.max(timestamp);
+        true
+    }
+
+    pub fn build(mut self, stamp: ProducerStamp) -> Batch {
+        let length = (self.bytes.len() - LEADER_EPOCH_AT) as i32;
+        let mut header = &mut self.bytes[LENGTH_AT..];
+        header.put_i32(length);
+        header.put_i32(-1); // the leader fills in its epoch
+        header.put_u8(MAGIC);
+        header.put_u32(0); // `stamped` fills in the checksum
+        header.put_i16(0); // uncompressed, CreateTime, not transactional
+        header.put_i32(self.count - 1);
+        header.put_i64(self.base_timestamp);
+        header.put_i64(self.max_timestamp);
+        (&mut self.bytes[COUNT_AT..]).put_i32(self.count);
+        Batch { bytes: self.bytes.into(), identity: self.identity }.stamped(stamp)
+    }
+}
+
+fn sized_len(field: Option<&[u8]>) -> usize {
+    field.map_or(1, |bytes| (bytes.len() as i64).required_space() + bytes.len())
+}
+
+fn put_varint(out: &mut Vec<u8>, number: i64) {
+    let mut buffer = [0; 10];
+    let length = number.encode_var(&mut buffer);
+    out.put_slice(&buffer[..length]);
+}
+
+fn take_varint(bytes: &mut &[u8]) -> Option<i64> {
+    let (number, length) = i64::decode_var(bytes)?;
+    *bytes = &bytes[length..];
+    Some(number)
+}
+
+/// A length and that many bytes. The inner `None` is Kafka's null.
+fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
+    match usize::try_from(take_varint(bytes)?) {
+        Ok(length) => bytes.split_off(..length).map(Some),
+        Err(_) => Some(None),
+    }
+}

@@ -1,0 +1,82 @@
+//! A run without a page: the world, with every chunk kept in memory.
+
+use serde_json::Value;
+
+use super::World;
+use crate::log::ChunkStore;
+use crate::scenario::{Scenario, ScenarioError};
+
+const MEMORY_LIMIT: i64 = 2 << 30;
+
+/// Why a run could not go on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    #[error(
+        "stopped at {at_ms} ms: the run would hold more than 2 GB of records, the limit without a browser's storage. \
+         Shorten it, or lower `rate`, `value_size` or `prefill`"
+    )]
+    TooLarge { at_ms: i64 },
+    #[error(transparent)]
+    Refused(#[from] ScenarioError),
+}
+
+/// A scenario being run.
+///
+/// ```
+/// use brokerlab::{Scenario, Simulation};
+///
+/// let scenario = Scenario::parse(
+///     r#"
+///     topics = [{ name = "orders" }]
+///     producers = [{ id = "p1", topic = "orders", rate = 10, count = 25 }]
+///     "#,
+/// )?;
+/// let mut simulation = Simulation::new(scenario);
+/// simulation.run_until(5_000)?;
+/// assert_eq!(simulation.report()["producers"]["p1"]["acked"], 25);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Simulation {
+    pub(super) world: World,
+    pub(super) store: ChunkStore,
+    pub(super) memory_limit: i64,
+}
+
+impl Simulation {
+    pub fn new(scenario: Scenario) -> Self {
+        Self { world: World::new(scenario), store: ChunkStore::default(), memory_limit: MEMORY_LIMIT }
+    }
+
+    /// Runs everything up to and including this millisecond.
+    pub fn run_until(&mut self, time_ms: i64) -> Result<(), RunError> {
+        while self.world.step(time_ms, &mut self.store).expect("nothing is ever evicted") {
+            if self.store.resident_bytes() + self.world.buffered_bytes() > self.memory_limit {
+                return Err(RunError::TooLarge { at_ms: self.world.now() });
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes an event happen now, and adds it to the scenario. It is an `[[events]]` table without `at`.
+    pub fn dispatch(&mut self, event: Value) -> Result<(), RunError> {
+        self.world.dispatch(&[event])?;
+        self.run_until(self.world.now())
+    }
+
+    /// The scenario, with every event that has been dispatched.
+    pub fn scenario(&self) -> &Scenario {
+        self.world.scenario()
+    }
+
+    /// The report as of now; `docs/report.md` lists its fields.
+    pub fn report(&self) -> Value {
+        self.world.report()
+    }
+
+    /// Every broker's segments and indexes as Kafka would store them: relative paths and their contents.
+    pub fn files(&self) -> impl Iterator<Item = (String, Vec<u8>)> {
+        self.world.files(&self.store).flat_map(|segment| segment.expect("nothing is ever evicted"))
+    }
+}

@@ -1,0 +1,75 @@
+//! What onlookers may see of the world. None of it changes anything.
+
+use std::rc::Rc;
+
+use super::World;
+use crate::broker::{Broker, GroupDescription};
+use crate::log::{ChunkId, Log};
+use crate::observe::Observer;
+use crate::protocol::*;
+use crate::scenario::{ClusterSpec, Scenario, TopicSpec};
+
+impl World {
+    pub fn now(&self) -> Millis {
+        self.now
+    }
+
+    pub fn scenario(&self) -> &Rc<Scenario> {
+        &self.scenario
+    }
+
+    pub fn cluster(&self) -> &Rc<ClusterSpec> {
+        &self.cluster
+    }
+
+    /// The users' topics, oldest first.
+    pub fn topics(&self) -> &[Rc<TopicSpec>] {
+        &self.topics
+    }
+
+    pub fn partitions<'a>(
+        &'a self,
+        topic: &Name,
+    ) -> impl Iterator<Item = (TopicPartition, &'a PartitionMetadata)> + use<'a> {
+        let image = self.controller.topics().get(topic);
+        image
+            .into_iter()
+            .flat_map(|image| (0..).map(|index| TopicPartition::new(&image.name, index)).zip(image.partitions.iter()))
+    }
+
+    pub fn metadata(&self, partition: &TopicPartition) -> Option<&PartitionMetadata> {
+        self.controller.topics().get(&partition.topic)?.partitions.get(partition.partition as usize)
+    }
+
+    pub fn broker(&self, id: BrokerId) -> &Broker {
+        &self.brokers[id as usize - 1].broker
+    }
+
+    /// `None` until a new topic's leader has heard of it.
+    pub fn leader_log(&self, partition: &TopicPartition) -> Option<&Log> {
+        self.broker(self.metadata(partition)?.leader).log(partition)
+    }
+
+    /// A group's partition of `__consumer_offsets`, and the broker that leads it.
+    pub fn coordinator_of(&self, group: &str) -> (TopicPartition, BrokerId) {
+        self.broker(1).coordinator_of(group)
+    }
+
+    pub fn describe_group(&self, group: &str) -> Option<GroupDescription<'_>> {
+        self.broker(self.coordinator_of(group).1).describe_group(group)
+    }
+
+    /// The partition and the segment's base offset that a chunk belongs to.
+    pub fn segment_with(&self, chunk: ChunkId) -> Option<(&TopicPartition, Offset)> {
+        let mut logs = self.brokers.iter().flat_map(|host| host.broker.logs());
+        logs.find_map(|(partition, log)| Some((partition, log.segment_with(chunk)?)))
+    }
+
+    pub fn observer(&self) -> &Observer {
+        &self.observer
+    }
+
+    pub fn buffered_bytes(&self) -> i64 {
+        self.buffered_bytes
+    }
+}

@@ -1,0 +1,56 @@
+//! The event queue: messages on their way and nodes' wake-up calls, in order of (time, sequence).
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap, VecDeque};
+
+use crate::node::{Input, Peer, earliest};
+use crate::protocol::Millis;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Network {
+    sequence: u64,
+    /// Every link has the same latency, so messages arrive in the order they were sent.
+    messages: VecDeque<(Millis, u64, Peer, Input)>,
+    alarms: BinaryHeap<Reverse<(Millis, u64, Peer)>>,
+    /// Each node's one alarm that counts. One that rings early does no harm, so it is never put off.
+    armed: BTreeMap<Peer, Millis>,
+}
+
+impl Network {
+    pub fn send(&mut self, to: Peer, input: Input, arrival: Millis) {
+        // After the latency has been lowered, a message still cannot overtake an older one.
+        let arrival = self.messages.back().map_or(arrival, |(last, ..)| arrival.max(*last));
+        self.sequence += 1;
+        self.messages.push_back((arrival, self.sequence, to, input));
+    }
+
+    /// Never in the same millisecond, so that time passes whatever a node asks for.
+    pub fn wake(&mut self, node: Peer, deadline: Option<Millis>, now: Millis) {
+        let Some(at) = deadline.map(|at| at.max(now + 1)) else { return };
+        if self.armed.get(&node).is_none_or(|armed| at < *armed) {
+            self.armed.insert(node, at);
+            self.sequence += 1;
+            self.alarms.push(Reverse((at, self.sequence, node)));
+        }
+    }
+
+    pub fn next_at(&self) -> Option<Millis> {
+        earliest([self.messages.front().map(|(at, ..)| *at), self.alarms.peek().map(|Reverse((at, ..))| *at)])
+    }
+
+    pub fn pop_due(&mut self, now: Millis) -> Option<(Peer, Input)> {
+        let message = self.messages.front().map(|(at, sequence, ..)| (*at, *sequence));
+        let alarm = self.alarms.peek().map(|Reverse((at, sequence, _))| (*at, *sequence));
+        let next = [message, alarm].into_iter().flatten().min().filter(|(at, _)| *at <= now)?;
+        if Some(next) == message {
+            return self.messages.pop_front().map(|(_, _, to, input)| (to, input));
+        }
+        let Reverse((_, _, node)) = self.alarms.pop()?;
+        self.armed.remove(&node);
+        // Keep a live alarm on top, so that `next_at` tells the truth.
+        while self.alarms.peek().is_some_and(|Reverse((at, _, node))| self.armed.get(node) != Some(at)) {
+            self.alarms.pop();
+        }
+        Some((node, Input::Wake))
+    }
+}

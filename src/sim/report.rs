@@ -1,0 +1,128 @@
+//! The report: the state of the cluster and the audit's counts, as JSON. `docs/report.md` describes it.
+
+use serde_json::{Map, Value, json};
+
+use super::{Client, ENGINE_VERSION, World};
+use crate::app::{App, ClientSpec};
+use crate::log::Log;
+use crate::observe::Audience;
+use crate::protocol::*;
+
+impl World {
+    pub fn report(&self) -> Value {
+        let mut report = self.state();
+        report["expectations"] = json!(self.outcomes(&report));
+        report
+    }
+
+    /// The report without its expectations.
+    pub(super) fn state(&self) -> Value {
+        let (mut producers, mut consumers, mut groups) = (Map::new(), Map::new(), Map::new());
+        let mut group_names: Vec<&Name> = self.observer.ledger.groups.keys().collect();
+        for client in self.clients() {
+            match &client.spec {
+                ClientSpec::Producer(spec) => {
+                    producers.insert(spec.id.to_string(), self.producer_report(client, &spec.topic))
+                }
+                ClientSpec::Consumer(spec) => {
+                    group_names.extend(&spec.config.group_id);
+                    consumers.insert(spec.id.to_string(), self.consumer_report(client))
+                }
+            };
+        }
+        for name in group_names {
+            groups.entry(&**name).or_insert_with(|| self.group_report(name));
+        }
+        let topic_report = |name: &Name| {
+            let partitions: Vec<_> =
+                self.partitions(name).map(|(partition, at)| self.partition_report(&partition, at)).collect();
+            (name.to_string(), json!({ "partitions": partitions }))
+        };
+        let ignored = self.observer.ledger.ignored.iter();
+        let ignored =
+            ignored.map(|(at, client, what)| format!("`{what}` at {at} ms did nothing: {client} was not running"));
+        json!({
+            "engine": ENGINE_VERSION,
+            "time_ms": self.now,
+            "digest": self.observer.digest.to_string(),
+            "warnings": self.scenario.warnings().iter().cloned().chain(ignored).collect::<Vec<_>>(),
+            "topics": self.controller.topics().keys().map(topic_report).collect::<Map<_, _>>(),
+            "producers": producers,
+            "consumers": consumers,
+            "groups": groups,
+        })
+    }
+
+    fn partition_report(&self, partition: &TopicPartition, metadata: &PartitionMetadata) -> Value {
+        let empty = Log::default();
+        let log = self.leader_log(partition).unwrap_or(&empty);
+        json!({
+            "leader": metadata.leader,
+            "replicas": metadata.replicas,
+            "isr": metadata.isr,
+            "leader_epoch": metadata.leader_epoch,
+            "segments": log.segment_count(),
+            "records": log.records(),
+            "log_start_offset": log.start_offset(),
+            "high_watermark": log.high_watermark().offset,
+            // Without transactions, nothing holds it back.
+            "last_stable_offset": log.high_watermark().offset,
+            "log_end_offset": log.end().offset,
+        })
+    }
+
+    fn producer_report(&self, client: &Client, topic: &Name) -> Value {
+        let (ledger, id) = (&self.observer.ledger, client.spec.id());
+        let tally = ledger.tally(id).cloned().unwrap_or_default();
+        let (mut lost, mut duplicated, mut reordered) = (0, 0, 0);
+        for stream in ledger.streams(id, topic) {
+            lost += stream.lost();
+            duplicated += stream.duplicated;
+            reordered += stream.reordered;
+        }
+        json!({
+            "state": client.state,
+            "sent": tally.sent,
+            "acked": tally.acked,
+            "failed": tally.failed,
+            "errors": tally.errors,
+            "audit": { "lost": lost, "duplicated": duplicated, "reordered": reordered },
+        })
+    }
+
+    fn consumer_report(&self, client: &Client) -> Value {
+        let tally = self.observer.ledger.tally(client.spec.id()).cloned().unwrap_or_default();
+        let assignment: Vec<_> = match client.app() {
+            Some(App::Consumer(app)) => app.consumer.assignment().collect(),
+            _ => Vec::new(),
+        };
+        json!({ "state": client.state, "assignment": assignment, "processed": tally.processed, "errors": tally.errors })
+    }
+
+    fn group_report(&self, name: &Name) -> Value {
+        let ledger = &self.observer.ledger;
+        let (offsets_partition, coordinator) = self.coordinator_of(name);
+        let group = self.describe_group(name);
+        let unused = Default::default();
+        let books = ledger.groups.get(name).unwrap_or(&unused);
+        let offset_report = |partition: &TopicPartition| {
+            let committed = group.and_then(|group| group.committed(partition));
+            let lag = (ledger.high_watermark(partition) - committed.unwrap_or(0)).max(0);
+            (partition.to_string(), json!({ "committed": committed, "lag": lag }))
+        };
+        json!({
+            "state": group.map_or(GroupState::Dead, |group| group.state()).name(),
+            "protocol": "classic",
+            "assignor": group.and_then(|group| group.assignor()).map(Strategy::name),
+            "generation": group.map_or(0, |group| group.generation()),
+            "coordinator": coordinator,
+            "offsets_partition": offsets_partition.partition,
+            "offsets": books.delivery.partitions.keys().map(offset_report).collect::<Map<_, _>>(),
+            "rebalances": books.ownership.rebalances,
+            "revoked": books.ownership.revoked,
+            "moved": books.ownership.moved,
+            "unread_ms": books.ownership.unread_ms(self.now),
+            "audit": ledger.audit(&Audience::Group(name.clone())),
+        })
+    }
+}
