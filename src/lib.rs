@@ -29,5 +29,14 @@ mod observe;
 
 mod sim;
 
+mod view;
+
+#[cfg(all(feature = "web", target_arch = "wasm32"))]
+mod web;
+
+#[cfg(all(feature = "web", target_arch = "wasm32"))]
+#[doc(hidden)]
+pub mod ui;
+
 pub use scenario::{Scenario, ScenarioError};
 pub use sim::{RunError, Simulation};

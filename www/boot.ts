@@ -1,6 +1,69 @@
-// Starts the page.
+// Starts the page and provides `window.brokerlab`. It also says so if the engine dies, which the engine cannot.
 
-import init from './brokerlab-web.js';
+import init, { type Api, start } from './brokerlab-web.js';
 
-await init();
-document.body.textContent = 'Ready';
+const root = document.getElementById('app') as HTMLElement;
+let scenario = '';
+let api: Api | undefined;
+let failure: Error | undefined;
+
+function fail(cause: string): void {
+  if (failure) return;
+  failure = new Error(`brokerlab has stopped: ${cause}`);
+  const panel = document.getElementById('fatal') as HTMLElement;
+  const download = panel.querySelector('a[download]') as HTMLAnchorElement;
+  (panel.querySelector('pre') as HTMLElement).textContent = cause;
+  download.href = URL.createObjectURL(new Blob([scenario], { type: 'application/toml' }));
+  download.hidden = scenario === '';
+  // A saved run may be what brings the engine down, and then reloading alone would never help.
+  (panel.querySelector('button') as HTMLElement).onclick = () => {
+    indexedDB.deleteDatabase('brokerlab');
+    location.reload();
+  };
+  root.hidden = true;
+  panel.hidden = false;
+}
+
+// Running out of memory is a trap without a panic message.
+function failOnTrap(error: unknown): void {
+  if (error instanceof WebAssembly.RuntimeError) fail(error.message);
+}
+addEventListener('error', (event) => failOnTrap(event.error));
+addEventListener('unhandledrejection', (event) => failOnTrap(event.reason));
+
+function engine(): Api {
+  if (failure) throw failure;
+  if (!api) throw new Error('brokerlab is still starting: await brokerlab.ready');
+  return api;
+}
+
+async function open(): Promise<void> {
+  await init();
+  const cache = Number(new URLSearchParams(location.search).get('cache'));
+  api = await start(root, cache > 0 ? cache : undefined, (text) => (scenario = text), fail);
+  // If stored records turn out to be damaged the page is ready all the same, and says so.
+  await api.settled().catch(() => undefined);
+}
+
+const ready = open();
+ready.catch((error: unknown) => fail(String(error)));
+
+function nowOrWhenReady(act: () => void): void {
+  if (api) act();
+  else void ready.then(act);
+}
+
+Object.assign(window, {
+  brokerlab: {
+    ready,
+    play: (): void => nowOrWhenReady(() => engine().play()),
+    pause: (): void => nowOrWhenReady(() => engine().pause()),
+    seek: (timeMs: unknown): Promise<void> => ready.then(() => engine().seek(timeMs)),
+    dispatch: (event: unknown): void => engine().dispatch(JSON.stringify(event ?? null)),
+    report: (): unknown => engine().report(),
+    load: (toml: unknown): Promise<void> => ready.then(() => engine().load(String(toml))),
+    saved: (): Promise<void> => ready.then(() => engine().saved()),
+    scenario: (): string => engine().scenario(),
+    storage: (): unknown => engine().storage(),
+  },
+});

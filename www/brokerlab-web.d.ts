@@ -1,4 +1,25 @@
 // The part of wasm-bindgen's output that boot.ts uses, declared here so that type checking needs no build.
 
-/** Fetches and instantiates the wasm module, then runs its `main`. */
+/** Fetches and instantiates the wasm module. */
 export default function init(): Promise<unknown>;
+
+/** Opens the workspace and mounts the page in `root`. */
+export function start(
+  root: Element,
+  cacheMegabytes: number | undefined,
+  onScenario: (text: string) => void,
+  onPanic: (message: string) => void,
+): Promise<Api>;
+
+export interface Api {
+  settled(): Promise<void>;
+  play(): void;
+  pause(): void;
+  seek(timeMs: unknown): Promise<void>;
+  dispatch(eventJson: string): void;
+  report(): unknown;
+  load(toml: string): Promise<void>;
+  saved(): Promise<void>;
+  scenario(): string;
+  storage(): unknown;
+}

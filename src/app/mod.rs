@@ -20,7 +20,7 @@ use crate::protocol::{Millis, TopicPartition};
 pub struct Progress {
     /// Records that a producer has made, and how many of those came from its rate.
     made: i64,
-    paced: i64,
+    pub paced: i64,
     /// Partitions to which a consumer has applied its `start_from`.
     sought: BTreeSet<TopicPartition>,
 }

@@ -5,7 +5,7 @@ mod metadata;
 mod network;
 mod producer;
 
-pub use consumer::{Consumer, ConsumerStatus};
+pub use consumer::Consumer;
 pub use producer::{Producer, ProducerRecord};
 
 use crate::config::ClientConfig;

@@ -61,6 +61,8 @@ pub struct Tally {
     #[serde(skip)]
     pub member_id: Option<Name>,
     #[serde(skip)]
+    member_alive: bool,
+    #[serde(skip)]
     closing: bool,
 }
 
@@ -114,6 +116,12 @@ impl Ledger {
     /// The client behind a member id, which is more readable than the id.
     pub fn client_of_member<'a>(&'a self, member_id: &'a Name) -> &'a Name {
         self.members.get(member_id).unwrap_or(member_id)
+    }
+
+    /// The process that was given this member id is still running.
+    pub fn is_live_member(&self, member_id: &Name) -> bool {
+        self.tally(self.client_of_member(member_id))
+            .is_some_and(|tally| tally.member_alive && tally.member_id.as_ref() == Some(member_id))
     }
 
     pub fn high_watermark(&self, partition: &TopicPartition) -> Offset {
@@ -208,7 +216,7 @@ impl Ledger {
                 self.with_writes(partition, |writes| writes.acked(batch));
             }
             ClientFact::GivenMemberId(member_id) => {
-                tally.member_id = Some(member_id.clone());
+                (tally.member_id, tally.member_alive) = (Some(member_id.clone()), true);
                 self.members.insert(member_id.clone(), client.clone());
             }
             _ => return self.consumer(now, client, fact),
@@ -249,7 +257,10 @@ impl Ledger {
             }
             // It has left the group, but it goes on with the records in its hands.
             ClientFact::PollTimedOut { .. } => books.ownership.release(now, |_, owner| owner == client),
-            ClientFact::Exited(_) => books.release(now, |_, owner| owner == client),
+            ClientFact::Exited(_) => {
+                tally.member_alive = false;
+                books.release(now, |_, owner| owner == client);
+            }
             ClientFact::Positioned { partition, offset, .. } => {
                 books.delivery.reading(partition).positioned(client, *offset)
             }

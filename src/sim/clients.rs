@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::World;
-use crate::app::{App, ClientSpec, Progress};
+use crate::app::{App, ClientSpec, ProducerSpec, Progress};
 use crate::client::Bootstrap;
 use crate::node::{ClientFact, Cx, Exit, Input, Peer, Rng};
 use crate::protocol::Name;
@@ -44,6 +44,11 @@ impl Client {
 
     pub fn app(&self) -> Option<&App> {
         self.process.as_ref().map(|process| &process.app)
+    }
+
+    /// A producer has reached its `count`.
+    pub fn has_sent_all(&self, spec: &ProducerSpec) -> bool {
+        spec.count.is_some_and(|count| self.progress.paced >= count)
     }
 
     /// A removed client stays until it has closed.

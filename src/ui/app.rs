@@ -1,0 +1,287 @@
+//! The root component: it takes one look at the world per frame, and lays the page out.
+
+use std::rc::Rc;
+
+use gloo::timers::callback::Timeout;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition};
+use yew::prelude::*;
+
+use super::canvas::{Theme, Watch, wall_clock};
+use super::dialogs::Dialogs;
+use super::header::{Header, Heading, Intro};
+use super::inspector::Inspector;
+use super::notice::{Notice, Trouble};
+use super::stage::{Painter, StagePanel};
+use super::story::{Delivery, StoryList};
+use super::text::{code_spans, t};
+use super::transport::{Controls, Transport};
+use super::{Action, Dialog, Lab, timeline};
+use crate::observe::{Audience, Audit};
+use crate::protocol::{Millis, Name};
+use crate::view::*;
+use crate::web::Playground;
+
+/// Text is rewritten this often while playing. The canvas is painted every frame.
+const TEXT_EVERY_MS: f64 = 100.0;
+/// How much time the timeline spans at normal speed.
+const TIMELINE_MS: f64 = 60_000.0;
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub playground: Playground,
+}
+
+pub enum Msg {
+    Frame,
+    /// The size or the colour scheme has changed.
+    Restyled,
+    Act(Action),
+}
+
+/// What the components show, as of one moment.
+struct Snapshot {
+    heading: Heading,
+    trouble: Option<Trouble>,
+    stage: Rc<Stage>,
+    controls: Controls,
+    audit: Audit,
+    narration: Narration,
+    ownership: Ownership,
+    selectable: Rc<[(Name, Selection)]>,
+    inspection: Option<Rc<Inspection>>,
+}
+
+pub struct App {
+    lab: Lab,
+    snapshot: Option<Snapshot>,
+    written_at: f64,
+    epoch: u32,
+    details: bool,
+    selection: Option<Selection>,
+    audience: Option<Audience>,
+    dialog: Option<Dialog>,
+    explanation: Option<(Element, &'static str)>,
+    complaint: Option<String>,
+    /// The inspector may be out of sight, as on a phone.
+    reveal_inspector: bool,
+    painter: Painter,
+    theme: Option<Theme>,
+    watch: Option<Watch>,
+    root: NodeRef,
+    stage: NodeRef,
+    timeline: NodeRef,
+    inspector: NodeRef,
+    tip: NodeRef,
+}
+
+impl Component for App {
+    type Message = Msg;
+    type Properties = Props;
+
+    fn create(ctx: &Context<Self>) -> Self {
+        let (playground, link) = (ctx.props().playground.clone(), ctx.link().clone());
+        playground.on_frame(move || link.send_message(Msg::Frame));
+        let mut app = Self {
+            lab: Lab { playground, act: ctx.link().callback(Msg::Act) },
+            snapshot: None,
+            written_at: 0.0,
+            epoch: 0,
+            details: false,
+            selection: None,
+            audience: None,
+            dialog: None,
+            explanation: None,
+            complaint: None,
+            reveal_inspector: false,
+            painter: Painter::default(),
+            theme: None,
+            watch: None,
+            root: NodeRef::default(),
+            stage: NodeRef::default(),
+            timeline: NodeRef::default(),
+            inspector: NodeRef::default(),
+            tip: NodeRef::default(),
+        };
+        app.look(true);
+        app
+    }
+
+    fn update(&mut self, _: &Context<Self>, message: Msg) -> bool {
+        match message {
+            Msg::Frame => return self.look(false),
+            Msg::Restyled => self.theme = None,
+            Msg::Act(Action::Select(selection)) => {
+                if let Selection::Client(id) = &selection {
+                    self.audience = audience_of(&self.lab.playground.state().world, id).or(self.audience.take());
+                }
+                (self.selection, self.details, self.reveal_inspector) = (Some(selection), true, true);
+            }
+            Msg::Act(Action::Focus(audience)) => self.audience = Some(audience),
+            Msg::Act(Action::ShowDetails(details)) => self.details = details,
+            Msg::Act(Action::Open(dialog)) => self.dialog = dialog,
+            Msg::Act(Action::Explain(explanation)) => self.explanation = explanation,
+            Msg::Act(Action::Complain(complaint)) => self.complaint = complaint,
+        }
+        self.look(true)
+    }
+
+    fn view(&self, _: &Context<Self>) -> Html {
+        let Some(now) = &self.snapshot else { return Html::default() };
+        let (lab, details, act) = (self.lab.clone(), self.details, self.lab.act.clone());
+        let onkeydown = move |event: KeyboardEvent| {
+            if event.key() == "Escape" {
+                act.emit(Action::Explain(None));
+            }
+        };
+        html! {
+            <ContextProvider<Lab> context={lab.clone()}>
+                <div class={classes!("lab", details.then_some("details"))} ref={&self.root} {onkeydown}>
+                    <Header heading={now.heading.clone()} />
+                    <div class="banners">
+                        if let Some(trouble) = &now.trouble {
+                            <Notice trouble={trouble.clone()} />
+                        }
+                        if let Some(complaint) = &self.complaint {
+                            <div class="notice" role="alert">
+                                <p>{ code_spans(complaint) }</p>
+                                <button onclick={lab.on(Action::Complain(None))}>{ t("dismiss") }</button>
+                            </div>
+                        }
+                        if !details {
+                            <Intro heading={now.heading.clone()} />
+                        }
+                    </div>
+                    <main>
+                        <StagePanel stage={now.stage.clone()} {details} selection={self.selection.clone()} node={self.stage.clone()} />
+                        <section class="panel deck" aria-label={t("deck")}>
+                            <Transport controls={now.controls} audit={now.audit} {details} />
+                            if !details {
+                                <StoryList narration={now.narration.clone()} most={2} />
+                            }
+                            <canvas class="timeline" ref={&self.timeline} role="img" aria-label={t("timeline.label")} />
+                        </section>
+                        if details {
+                            <aside>
+                                <Delivery audit={now.audit} audience={now.stage.audience.clone()} />
+                                <section class="panel why">
+                                    <h2>{ t("story.title") }</h2>
+                                    <StoryList narration={now.narration.clone()} most={usize::MAX} />
+                                </section>
+                                <section class="panel inspector" ref={&self.inspector} aria-label={t("inspector")}>
+                                    <Inspector inspection={now.inspection.clone()} selectable={now.selectable.clone()} />
+                                </section>
+                            </aside>
+                        }
+                    </main>
+                    if let Some(dialog) = &self.dialog {
+                        <Dialogs dialog={dialog.clone()} />
+                    }
+                    if let Some((_, text)) = &self.explanation {
+                        <div class="tip" role="tooltip" ref={&self.tip}>{ code_spans(text) }</div>
+                    }
+                </div>
+            </ContextProvider<Lab>>
+        }
+    }
+
+    fn rendered(&mut self, ctx: &Context<Self>, _: bool) {
+        let Some(root) = self.root.cast::<Element>() else { return };
+        let link = ctx.link().clone();
+        // A size must not change while its observers are being told, so the answer waits its turn.
+        let restyled = move || {
+            let link = link.clone();
+            Timeout::new(0, move || link.send_message(Msg::Restyled)).forget();
+        };
+        self.watch.get_or_insert_with(|| Watch::new(&root, restyled));
+        let theme = self.theme.get_or_insert_with(|| Theme::of(&root));
+        let Some(now) = &self.snapshot else { return };
+        if self.painter.measure(&self.stage) {
+            self.lab.playground.request_frame();
+        }
+        self.painter.paint(&now.stage, self.selection.as_ref(), theme);
+        timeline::paint(&self.timeline, &now.ownership, self.details, theme);
+        self.place_tip();
+        if let Some(inspector) = self.inspector.cast::<Element>().filter(|_| std::mem::take(&mut self.reveal_inspector))
+        {
+            let options = ScrollIntoViewOptions::new();
+            options.set_block(ScrollLogicalPosition::Nearest);
+            inspector.scroll_into_view_with_scroll_into_view_options(&options);
+        }
+    }
+}
+
+impl App {
+    /// Paints this frame. Says whether the text is due too, in which case painting follows the layout.
+    fn look(&mut self, urgent: bool) -> bool {
+        let playground = self.lab.playground.clone();
+        let state = playground.state();
+        if std::mem::replace(&mut self.epoch, state.epoch) != state.epoch {
+            (self.selection, self.audience, self.complaint, self.painter) = (None, None, None, Painter::default());
+        }
+        let world = &state.world;
+        let stage = Rc::new(Stage::new(world, self.audience.as_ref(), self.painter.slots()));
+        let flying = self.painter.launch(world, &stage);
+        let write = urgent || !state.clock.playing || wall_clock() - self.written_at >= TEXT_EVERY_MS;
+        let mut missing = None;
+        if write {
+            self.written_at = wall_clock();
+            let audience = stage.audience.as_ref();
+            let selectable: Rc<[_]> = if self.details { selectable(world).into() } else { Rc::default() };
+            let selection = self.selection.as_ref().filter(|_| self.details);
+            let inspection = match selection.map(|selection| Inspection::new(world, &state.store, selection, audience))
+            {
+                Some(Err(chunks)) => {
+                    missing = Some(chunks);
+                    self.snapshot.take().and_then(|old| old.inspection)
+                }
+                Some(Ok(inspection)) => inspection.map(Rc::new),
+                None => None,
+            };
+            self.snapshot = Some(Snapshot {
+                heading: Heading::of(&state),
+                trouble: Trouble::of(&state),
+                controls: Controls {
+                    playing: state.clock.playing,
+                    speed: state.clock.speed,
+                    now: world.now(),
+                    fine: state.clock.stepping,
+                },
+                audit: audience.map(|audience| world.observer().ledger.audit(audience)).unwrap_or_default(),
+                narration: Narration::new(world, audience, state.clock.stepping, &state.switches),
+                ownership: Ownership::new(
+                    world,
+                    audience,
+                    (TIMELINE_MS * (state.clock.speed / 10.0).max(1.0)) as Millis,
+                ),
+                selectable,
+                inspection,
+                stage,
+            });
+        } else if let Some(theme) = &self.theme {
+            self.painter.paint(&stage, self.selection.as_ref(), theme);
+        }
+        drop(state);
+        if let Some(missing) = missing {
+            playground.read(missing);
+        }
+        if flying {
+            playground.request_frame();
+        }
+        write
+    }
+
+    /// Below its term, or above where there is no room, and never off the side of the screen.
+    fn place_tip(&mut self) {
+        let (Some((term, _)), Some(tip)) = (&self.explanation, self.tip.cast::<HtmlElement>()) else { return };
+        if !term.is_connected() {
+            return self.lab.act.emit(Action::Explain(None));
+        }
+        let screen = gloo::utils::document_element();
+        let (term, size) = (term.get_bounding_client_rect(), tip.unchecked_ref::<Element>().get_bounding_client_rect());
+        let left = term.left().min(f64::from(screen.client_width()) - size.width() - 8.0).max(8.0);
+        let fits_below = term.bottom() + size.height() + 12.0 < f64::from(screen.client_height());
+        let top = if fits_below { term.bottom() + 6.0 } else { term.top() - size.height() - 6.0 };
+        _ = tip.style().set_property("translate", &format!("{left}px {top}px"));
+    }
+}

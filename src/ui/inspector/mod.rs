@@ -1,0 +1,171 @@
+//! The inspector: what is selected, what can be done to it, and its facts, settings and console.
+
+mod settings;
+
+use std::rc::Rc;
+
+use settings::Fields;
+use yew::prelude::*;
+
+use super::story::tone_class;
+use super::text::{plain, plain_line, rich, t};
+use super::{Action, Choice, Dialog, Lab, use_lab, value_of};
+use crate::protocol::{Name, Offset, TopicPartition};
+use crate::sim::ClientState;
+use crate::view::{Inspection, RecordState, Selection, Subject, clock};
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub inspection: Option<Rc<Inspection>>,
+    pub selectable: Rc<[(Name, Selection)]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tab {
+    Settings,
+    Console,
+    Facts,
+}
+
+#[component]
+pub fn Inspector(Props { inspection, selectable }: &Props) -> Html {
+    let (lab, tab) = (use_lab(), use_state(|| Tab::Settings));
+    let subject = inspection.as_ref().map(|inspection| &inspection.subject);
+    let title = match subject {
+        None => t("inspector.nothing").into(),
+        Some(Subject::Cluster) => t("inspector.cluster").into(),
+        Some(Subject::Client { id, producer: true, .. }) => plain("inspector.producer", &[("who", id)]),
+        Some(Subject::Client { id, .. }) => plain("inspector.consumer", &[("who", id)]),
+        Some(Subject::Partition { partition, .. }) => plain("inspector.partition", &[("partition", partition)]),
+        Some(Subject::Record { partition, offset, .. }) => {
+            plain("inspector.record", &[("partition", partition), ("offset", offset)])
+        }
+    };
+    let picker = html!(<div class="picker"><h2>{ t("inspector.title") }</h2><Picker {title} selectable={selectable.clone()} /></div>);
+    let Some(inspection) = inspection else { return html!(<>{ picker }<p class="hint">{ t("inspector.hint") }</p></>) };
+
+    let is_client = matches!(inspection.subject, Subject::Client { .. });
+    let shows = |which| !is_client || *tab == which;
+    let tab_button = |which, key| {
+        let (pressed, tab) = (*tab == which, tab.clone());
+        html!(<button aria-pressed={pressed.to_string()} onclick={move |_| tab.set(which)}>{ t(key) }</button>)
+    };
+    html! {
+        <>
+            { picker }
+            { actions(&lab, &inspection.subject) }
+            if is_client {
+                <div class="tabs">
+                    { tab_button(Tab::Settings, "tab.settings") }
+                    { tab_button(Tab::Console, "tab.console") }
+                    { tab_button(Tab::Facts, "tab.facts") }
+                </div>
+            }
+            <div class="sheet" tabindex="0">
+                if shows(Tab::Facts) {
+                    <dl class="facts">
+                        for (key, value) in &inspection.facts {
+                            <dt>{ rich(key, &[]) }</dt><dd>{ value }</dd>
+                        }
+                    </dl>
+                }
+                if shows(Tab::Settings) && !inspection.fields.is_empty() {
+                    <Fields key={inspection.target.clone()} target={inspection.target.clone()} fields={inspection.fields.clone()} />
+                }
+                if is_client && shows(Tab::Console) {
+                    <ol class="console" data-testid="console">
+                        for line in &inspection.console {
+                            <li class={tone_class(line.tone)}><time>{ clock(line.at, 3) }</time><span>{ plain_line(line) }</span></li>
+                        }
+                    </ol>
+                }
+            </div>
+        </>
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct PickerProps {
+    title: String,
+    selectable: Rc<[(Name, Selection)]>,
+}
+
+#[component]
+fn Picker(PickerProps { title, selectable }: &PickerProps) -> Html {
+    let mut options = vec![(String::new(), title.clone()), ("cluster".into(), t("inspector.cluster").into())];
+    options.extend(selectable.iter().enumerate().map(|(index, (name, _))| (index.to_string(), name.to_string())));
+    let selectable = selectable.clone();
+    let onpick = use_lab().act.reform(move |picked: String| {
+        let found = picked.parse().ok().and_then(|index: usize| selectable.get(index));
+        Action::Select(found.map_or(Selection::Cluster, |(_, selection)| selection.clone()))
+    });
+    html!(<Choice label={t("inspector.pick")} {options} value="" {onpick} />)
+}
+
+fn actions(lab: &Lab, subject: &Subject) -> Html {
+    let button = |key, enabled: bool, onclick: Callback<MouseEvent>| html!(<button disabled={!enabled} {onclick}>{ t(key) }</button>);
+    let record = |partition: &TopicPartition, offset: Offset| {
+        lab.on(Action::Select(Selection::Record(partition.clone(), offset)))
+    };
+    match subject {
+        Subject::Cluster => Html::default(),
+        Subject::Client { id, producer, state, stale } => {
+            let running = *state == ClientState::Running;
+            let (key, dialog) =
+                if *producer { ("send.short", Dialog::Send(id.clone())) } else { ("seek", Dialog::Seek(id.clone())) };
+            html! {
+                <>
+                    <div class="buttons">
+                        { button("start", !running, lab.acts_on(&["start"], id)) }
+                        { button("stop", running, lab.acts_on(&["stop"], id)) }
+                        { button("crash", running, lab.acts_on(&["crash"], id)) }
+                        { button(key, running, lab.on(Action::Open(Some(dialog)))) }
+                        { button("remove", true, lab.acts_on(&["remove"], id)) }
+                    </div>
+                    if *stale {
+                        <p class="stale">{ t("stale") }{ button("stale.restart", true, lab.acts_on(&["stop", "start"], id)) }</p>
+                    }
+                </>
+            }
+        }
+        Subject::Partition { partition, end } => {
+            let topic = partition.topic.clone();
+            let go = number_input(lab, move |index| Selection::Partition(TopicPartition::new(&topic, index as i32)));
+            html! {
+                <div class="buttons">
+                    <label class="number">{ t("go.partition") }<input type="number" min="0" placeholder={partition.partition.to_string()} onchange={go} /></label>
+                    { button("go.newest", *end > 0, record(partition, end - 1)) }
+                </div>
+            }
+        }
+        Subject::Record { partition, offset, end, state, repeated } => {
+            let selected = partition.clone();
+            let go = number_input(lab, move |offset| Selection::Record(selected.clone(), offset));
+            html! {
+                <>
+                    <div class="buttons">
+                        { button("go.previous", *offset > 0, record(partition, offset - 1)) }
+                        { button("go.next", offset + 1 < *end, record(partition, offset + 1)) }
+                        <label class="number">{ t("go.offset") }<input type="number" min="0" placeholder={offset.to_string()} onchange={go} /></label>
+                    </div>
+                    <p class="hint">{ rich(state_key(*state), &[]) }if *repeated { { " " }{ rich("record.repeated", &[]) } }</p>
+                </>
+            }
+        }
+    }
+}
+
+fn number_input(lab: &Lab, select: impl Fn(i64) -> Selection + 'static) -> Callback<Event> {
+    lab.selects(move |event: Event| Some(select(value_of(&event).parse::<u32>().ok()?.into())))
+}
+
+fn state_key(state: RecordState) -> &'static str {
+    match state {
+        RecordState::Unreplicated => "record.unreplicated",
+        RecordState::Unread => "record.unread",
+        RecordState::Read => "record.read",
+        RecordState::CommittedEarly => "record.committed-early",
+        RecordState::Committed => "record.committed",
+        RecordState::Skipped => "record.skipped",
+    }
+}

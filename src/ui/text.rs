@@ -1,0 +1,124 @@
+//! Text by key, and its small markup: `**bold**`, `` `code` ``, `[words](term)`, `{value}` and
+//! `{one|many}`. Values are put in after the markup has been read, so users' text is never markup.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::LazyLock;
+
+use wasm_bindgen::JsCast;
+use yew::prelude::*;
+
+use super::{Action, use_lab};
+use crate::config::Scope;
+use crate::observe::{Line, join};
+
+static TEXTS: LazyLock<BTreeMap<String, String>> =
+    LazyLock::new(|| serde_json::from_str(include_str!("../../www/i18n/en.json")).expect("a test reads this file"));
+
+pub fn lookup(key: &str) -> Option<&'static str> {
+    TEXTS.get(key).map(String::as_str)
+}
+
+pub fn t(key: &'static str) -> &'static str {
+    lookup(key).unwrap_or(key)
+}
+
+pub type Values<'a> = &'a [(&'a str, &'a dyn Display)];
+
+fn fill(template: &str, values: Values) -> String {
+    let value = |name: &str| values.iter().find(|(known, _)| *known == name).map(|(_, value)| value.to_string());
+    let mut pieces = template.split(['{', '}']);
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    while let Some(name) = pieces.next() {
+        match name.split_once('|') {
+            Some((one, many)) => filled += if value("count").as_deref() == Some("1") { one } else { many },
+            None => filled += &value(name).unwrap_or_default(),
+        }
+        filled += pieces.next().unwrap_or_default();
+    }
+    filled
+}
+
+/// For canvases and attributes: the text must have no markup but values.
+pub fn plain(key: &'static str, values: Values) -> String {
+    fill(t(key), values)
+}
+
+pub fn rich(key: &'static str, values: Values) -> Html {
+    markup(t(key), values)
+}
+
+pub fn markup(template: &'static str, values: Values) -> Html {
+    let run = |(index, run)| if index % 2 == 1 { html!(<b>{ codes(run, values) }</b>) } else { codes(run, values) };
+    template.split("**").enumerate().map(run).collect()
+}
+
+fn codes(text: &'static str, values: Values) -> Html {
+    let run = |(index, run)| if index % 2 == 1 { setting(&fill(run, values)) } else { terms(run, values) };
+    text.split('`').enumerate().map(run).collect()
+}
+
+fn terms(text: &'static str, values: Values) -> Html {
+    let link = text.split_once('[').and_then(|(before, rest)| {
+        let (words, rest) = rest.split_once("](")?;
+        Some((before, words, rest.split_once(')')?))
+    });
+    let Some((before, words, (term, after))) = link else { return fill(text, values).into() };
+    let tip = lookup(&format!("term.{term}")).unwrap_or(term);
+    html!(<>{ fill(before, values) }<Term {tip}>{ fill(words, values) }</Term>{ terms(after, values) }</>)
+}
+
+/// Code that explains itself if it is the name of a Kafka setting.
+pub fn setting(name: &str) -> Html {
+    match Scope::ALL.into_iter().find_map(|scope| scope.key(name)) {
+        Some(key) => html!(<Term tip={key.help}><code>{ name }</code></Term>),
+        None => html!(<code>{ name }</code>),
+    }
+}
+
+/// Text from elsewhere, such as an error, in which backticks mark code.
+pub fn code_spans(text: &str) -> Html {
+    text.split('`')
+        .enumerate()
+        .map(|(index, run)| if index % 2 == 1 { html!(<code>{ run }</code>) } else { run.into() })
+        .collect()
+}
+
+fn with_values<T>(line: &Line, render: impl Fn(&'static str, Values) -> T) -> T {
+    let items = join(&line.items);
+    let mut values: Vec<(&str, &dyn Display)> = vec![("who", &line.who), ("count", &line.count), ("items", &items)];
+    values.extend(line.values.iter().map(|(name, value)| (*name, value as &dyn Display)));
+    render(line.key, &values)
+}
+
+pub fn rich_line(line: &Line) -> Html {
+    with_values(line, rich)
+}
+
+pub fn plain_line(line: &Line) -> String {
+    with_values(line, plain)
+}
+
+#[derive(PartialEq, Properties)]
+pub struct TermProps {
+    pub tip: &'static str,
+    pub children: Html,
+}
+
+/// Words that explain themselves on hover, focus or tap.
+#[component]
+pub fn Term(props: &TermProps) -> Html {
+    let (lab, node, tip) = (use_lab(), use_node_ref(), props.tip);
+    let explain = {
+        let (act, node) = (lab.act.clone(), node.clone());
+        move || act.emit(Action::Explain(node.get().map(|node| (node.unchecked_into(), tip))))
+    };
+    let (hover, focus) = (explain.clone(), explain);
+    html! {
+        <span class="term" ref={node} tabindex="0" aria-description={tip}
+            onmouseenter={move |_| hover()} onfocus={move |_| focus()}
+            onmouseleave={lab.on(Action::Explain(None))} onblur={lab.on(Action::Explain(None))}>
+            { props.children.clone() }
+        </span>
+    }
+}

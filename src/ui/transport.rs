@@ -1,0 +1,61 @@
+//! Play, pause, step, skip and speed.
+
+use yew::prelude::*;
+
+use super::text::{rich, t};
+use super::{Action, Choice, use_lab};
+use crate::observe::Audit;
+use crate::protocol::Millis;
+use crate::view::clock;
+use crate::web::Playground;
+
+const SPEEDS: [f64; 10] = [0.01, 0.1, 0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 100.0, 1000.0];
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Controls {
+    pub playing: bool,
+    pub speed: f64,
+    pub now: Millis,
+    /// Single milliseconds matter.
+    pub fine: bool,
+}
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub controls: Controls,
+    pub audit: Audit,
+    pub details: bool,
+}
+
+fn restart(playground: &Playground) {
+    let scenario = playground.state().world.scenario().as_ref().clone();
+    playground.load(scenario);
+}
+
+#[component]
+pub fn Transport(&Props { controls, audit, details }: &Props) -> Html {
+    let lab = use_lab();
+    let playground = lab.playground.clone();
+    let onpick = move |speed: String| playground.set_speed(speed.parse().unwrap_or(1.0));
+    let options: Vec<_> = SPEEDS.iter().map(|speed| (speed.to_string(), format!("{speed}×"))).collect();
+    let (caption, toggle): (_, fn(&Playground)) =
+        if controls.playing { ("pause", Playground::pause) } else { ("play", Playground::play) };
+    html! {
+        <div class="transport">
+            <button class="primary play" onclick={lab.run(toggle)}>{ t(caption) }</button>
+            <button onclick={lab.run(Playground::step)} title={t("step.hint")}>{ t("step") }</button>
+            <button onclick={lab.run(Playground::skip)} title={t("skip.hint")}>{ t("skip") }</button>
+            <Choice label={t("speed")} {options} value={controls.speed.to_string()} {onpick} />
+            <span class="clock" data-testid="clock">{ clock(controls.now, if controls.fine || controls.speed < 0.25 { 3 } else { 1 }) }</span>
+            <span class="counts" data-testid="counts">
+                if !details {
+                    { rich("counts", &[("processed", &audit.processed), ("duplicated", &audit.duplicated), ("skipped", &audit.skipped)]) }
+                }
+            </span>
+            <button onclick={lab.run(restart)} title={t("restart.hint")}>{ t("restart") }</button>
+            <button aria-expanded={details.to_string()} onclick={lab.on(Action::ShowDetails(!details))}>
+                { t(if details { "details.hide" } else { "details.show" }) }
+            </button>
+        </div>
+    }
+}

@@ -1,0 +1,138 @@
+//! What the page's controls mean, as scenario events. Typed text is passed on as text: the scenario's
+//! parser is the one judge of it.
+
+use serde_json::{Map, Value, json};
+
+use super::{Field, members};
+use crate::app::{ClientSpec, Source};
+use crate::config::Scope;
+use crate::observe::Audience;
+use crate::protocol::{GroupState, Name, Strategy};
+use crate::scenario::Action;
+use crate::sim::{ClientState, World};
+
+/// `start`, `stop`, `crash` or `remove`.
+pub fn act(verb: &str, target: &str) -> Value {
+    json!({ "do": verb, "target": target })
+}
+
+pub fn set(target: &str, field: &Field, text: &str) -> Value {
+    let text = text.trim();
+    match field.name {
+        name if field.setting.is_some() => json!({ "do": "set", "target": target, "config": { name: text } }),
+        "keys" => json!({ "do": "set", "target": target, "keys": keys(text) }),
+        name => json!({ "do": "set", "target": target, name: text }),
+    }
+}
+
+/// Nothing, a number of keys, or the keys themselves with commas between.
+fn keys(text: &str) -> Value {
+    match text.trim() {
+        "" | "none" => json!("none"),
+        count if count.bytes().all(|byte| byte.is_ascii_digit()) => json!(count),
+        list => list.split([',', '，']).map(str::trim).filter(|key| !key.is_empty()).collect(),
+    }
+}
+
+/// An empty field is left to the producer.
+pub fn send(producer: &str, key: &str, value: &str, count: &str) -> Value {
+    let given = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+    json!({ "do": "send", "target": producer, "key": given(key), "value": given(value), "count": given(count.trim()) })
+}
+
+/// A bare number is an offset; anything with a unit is a time.
+pub fn seek(consumer: &str, partition: &str, to: &str) -> Value {
+    let to = to.trim();
+    let is_time =
+        to.starts_with(|first: char| first == '-' || first.is_ascii_digit()) && to.ends_with(char::is_alphabetic);
+    let partition = Some(partition.trim()).filter(|partition| !partition.is_empty());
+    json!({ "do": "seek", "target": consumer, "partition": partition, "to": if is_time { json!({ "time": to }) } else { json!(to) } })
+}
+
+pub fn create_topic(name: &str, partitions: &str) -> Value {
+    json!({ "do": "create_topic", "topic": name.trim(), "partitions": partitions.trim() })
+}
+
+/// The first of `c1`, `c2`... that no client has had or is yet to have.
+fn free_id(world: &World, prefix: &str) -> String {
+    let added = world
+        .scenario()
+        .events
+        .iter()
+        .filter_map(|event| if let Action::Add(spec) = &event.action { Some(spec) } else { None });
+    let taken: std::collections::BTreeSet<&str> =
+        world.scenario().clients.iter().chain(added).map(|spec| &**spec.id()).collect();
+    (1..=taken.len() + 1)
+        .map(|number| format!("{prefix}{number}"))
+        .find(|id| !taken.contains(id.as_str()))
+        .unwrap_or_default()
+}
+
+pub fn add_producer(world: &World, topic: &str, rate: &str, key_text: &str) -> Value {
+    json!({ "do": "add", "producer": { "id": free_id(world, "p"), "topic": topic, "rate": rate.trim(), "keys": keys(key_text) } })
+}
+
+pub fn add_group(world: &World, group: &str, topic: &str, reset: &str) -> Value {
+    let config = json!({ "group.id": group.trim(), "auto.offset.reset": reset });
+    json!({ "do": "add", "consumer": { "id": free_id(world, "c"), "subscribe": [topic], "config": config } })
+}
+
+/// Another instance of the group's newest consumer.
+pub fn add_member(world: &World, audience: &Audience) -> Option<Value> {
+    let ClientSpec::Consumer(model) =
+        &members(world).filter(|member| member.audience() == *audience).last()?.client.spec
+    else {
+        return None;
+    };
+    let keys = Scope::Consumer.keys().iter().filter(|key| key.name != "client.id");
+    let config: Map<_, _> =
+        keys.filter_map(|key| Some((key.name.into(), model.settings.get(key.name)?.into()))).collect();
+    let mut consumer =
+        json!({ "id": free_id(world, "c"), "work": model.work, "commit": model.commit.name(), "config": config });
+    match &model.source {
+        Source::Subscribe(topics) => consumer["subscribe"] = json!(topics),
+        Source::Assign(partitions) => consumer["assign"] = json!(partitions),
+    }
+    Some(json!({ "do": "add", "consumer": consumer }))
+}
+
+/// Changing a group's assignor the blunt way: stop all, set, start all. The starts must wait until the
+/// group is empty, since it refuses a member that shares no assignor with those still in it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StrategySwitch {
+    pub group: Name,
+    pub strategy: Strategy,
+    stopped: Vec<Name>,
+}
+
+impl StrategySwitch {
+    /// The switch, and its first events.
+    pub fn begin(world: &World, group: &Name, strategy: Strategy, unfinished: Option<&Self>) -> (Self, Vec<Value>) {
+        let mut stopped = unfinished.map(|switch| switch.stopped.clone()).unwrap_or_default();
+        let mut events = Vec::new();
+        for member in members(world).filter(|member| member.spec.config.group_id.as_ref() == Some(group)) {
+            let id = &member.spec.id;
+            if member.client.app().is_some_and(|app| !app.is_stopping()) {
+                stopped.push(id.clone());
+                events.push(act("stop", id));
+            }
+            events.push(
+                json!({ "do": "set", "target": id, "config": { "partition.assignment.strategy": strategy.name() } }),
+            );
+        }
+        (Self { group: group.clone(), strategy, stopped }, events)
+    }
+
+    /// The remaining events, once it is time for them.
+    pub fn finish(&self, world: &World) -> Option<Vec<Value>> {
+        let waiting: Vec<_> = world.clients().filter(|client| self.stopped.contains(client.spec.id())).collect();
+        let empty = world.describe_group(&self.group).is_none_or(|group| group.state() == GroupState::Empty);
+        let closed = waiting.iter().all(|client| client.state != ClientState::Running);
+        // Somebody has been started by hand, so the group may never be empty.
+        let overtaken = members(world).any(|member| {
+            member.spec.config.group_id.as_ref() == Some(&self.group)
+                && member.client.app().is_some_and(|app| !app.is_stopping())
+        });
+        (overtaken || (empty && closed)).then(|| waiting.iter().map(|client| act("start", client.spec.id())).collect())
+    }
+}

@@ -1,0 +1,141 @@
+//! The narration: what is going on now, read from the world, above the story of what has happened.
+
+use super::commands::StrategySwitch;
+use super::stage::dead_members;
+use super::{members, seconds};
+use crate::node::{Callback, ClientFact};
+use crate::observe::{Audience, Line, Tone, Traffic};
+use crate::protocol::*;
+use crate::sim::World;
+
+const LINES_SHOWN: usize = 30;
+/// More pending records than this is a backlog worth a word.
+const BACKLOG: i64 = 25;
+/// A routine line does not push a notable one aside until that has had this long to be read.
+const READING_TIME_MS: Millis = 8000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Narration {
+    pub now: Option<Line>,
+    /// Newest first.
+    pub story: Vec<Line>,
+}
+
+impl Narration {
+    /// After a step, "now" is the single thing that the step did.
+    pub fn new(world: &World, audience: Option<&Audience>, stepping: bool, switches: &[StrategySwitch]) -> Self {
+        let recent = &world.observer().recent;
+        let fresh = recent
+            .story
+            .lines
+            .iter()
+            .any(|line| line.tone != Tone::Routine && world.now() - line.last_at < READING_TIME_MS);
+        let story = recent.story.lines.iter().rev().filter(|line| line.tone != Tone::Routine || !fresh);
+        let this_step = recent.traffic.iter().rev().take_while(|traffic| stepping && traffic.at == world.now());
+        let step = this_step.filter_map(step_line).max_by_key(|(weight, _)| *weight).map(|(_, line)| line);
+        let switching = || {
+            let switch = switches.first()?;
+            Some(
+                Line::new(world.now(), Tone::Change, "now.switching", &switch.group)
+                    .with("strategy", switch.strategy.name()),
+            )
+        };
+        let now = step
+            .or_else(|| prefilling(world))
+            .or_else(|| stall(world, audience?))
+            .or_else(switching)
+            .or_else(|| steady(world, audience?));
+        Self { now, story: story.take(LINES_SHOWN).cloned().collect() }
+    }
+}
+
+fn prefilling(world: &World) -> Option<Line> {
+    world.prefill_progress().map(|(topic, written)| Line::new(0, Tone::Change, "now.prefilling", topic).count(written))
+}
+
+/// Why the group, or part of it, is standing still.
+fn stall(world: &World, audience: &Audience) -> Option<Line> {
+    let Audience::Group(name) = audience else { return None };
+    let (group, ledger, now) = (world.describe_group(name)?, &world.observer().ledger, world.now());
+    let dead = group.members().filter(|(member_id, _, joined)| !joined && !ledger.is_live_member(member_id));
+    let expiry = dead.filter_map(|(member_id, ..)| Some((group.session_expires(member_id)?, member_id))).min();
+    if let Some((expires, member_id)) = expiry {
+        let unread: Vec<_> =
+            dead_members(world, Some(audience)).into_iter().flat_map(|(_, partitions)| partitions).collect();
+        let key =
+            if group.state() == GroupState::Stable && !unread.is_empty() { "now.unread" } else { "now.awaiting-dead" };
+        return Some(
+            Line::new(now, Tone::Trouble, key, ledger.client_of_member(member_id))
+                .items(unread)
+                .with("left", seconds(expires - now)),
+        );
+    }
+    if let Some(ends) = group.initial_delay_ends() {
+        return Some(Line::new(now, Tone::Change, "now.initial-delay", name).with("left", seconds(ends - now)));
+    }
+    let absent =
+        group.members().filter(|(.., joined)| !joined).map(|(member_id, ..)| ledger.client_of_member(member_id));
+    (group.state() == GroupState::PreparingRebalance)
+        .then(|| Line::new(now, Tone::Risk, "now.rebalancing", name).items(absent))
+}
+
+fn steady(world: &World, audience: &Audience) -> Option<Line> {
+    let (Audience::Group(name) | Audience::Loner(name)) = audience;
+    let pending = world.observer().ledger.audit(audience).pending;
+    let line = |tone, key| Line::new(world.now(), tone, key, name).count(pending);
+    Some(match members(world).find(|member| member.app.is_some() && member.audience() == *audience) {
+        None => line(Tone::Risk, "now.nobody"),
+        Some(member) if pending > BACKLOG => {
+            line(Tone::Routine, "now.behind").with("most", member.spec.config.max_poll_records)
+        }
+        Some(member) => line(Tone::Routine, "now.polling").with("wait", seconds(member.spec.config.fetch_max_wait_ms)),
+    })
+}
+
+/// One fact in words, with how much it matters beside others of the same millisecond.
+fn step_line(traffic: &Traffic) -> Option<(u8, Line)> {
+    let line = |key| Line::new(traffic.at, Tone::Change, key, &traffic.client);
+    let at_offsets = |key, offsets: &Offsets| {
+        line(key).items(offsets.iter().map(|(partition, offset)| format!("{partition} @ {offset}")))
+    };
+    Some(match &traffic.fact {
+        ClientFact::HeartbeatSent => (0, line("step.heartbeat")),
+        ClientFact::FetchSent { broker } => (1, line("step.fetch").with("broker", broker)),
+        ClientFact::FetchAnswered { broker, records } if records.is_empty() => {
+            (2, line("step.empty").with("broker", broker))
+        }
+        ClientFact::FetchAnswered { broker, records } => {
+            let count = records.iter().map(|(_, offsets)| offsets.end - offsets.start).sum();
+            (
+                3,
+                line("step.fetched")
+                    .with("broker", broker)
+                    .count(count)
+                    .items(records.iter().map(|(partition, _)| partition)),
+            )
+        }
+        ClientFact::Sent(count) => (3, line("step.sent").count(*count)),
+        ClientFact::ProduceSent { partition, count } => (4, line("step.produce").items([partition]).count(*count)),
+        ClientFact::Acked { partition, base_offset: Some(offset), .. } => {
+            (4, line("step.acked").items([partition]).with("offset", offset))
+        }
+        ClientFact::Processed(records) => {
+            (4, line("step.processed").items([&records.partition]).with("offset", records.offsets.end - 1))
+        }
+        ClientFact::Polled(count) => (5, line("step.polled").count(*count)),
+        ClientFact::CommitSent { offsets, .. } => (6, at_offsets("step.commit", offsets)),
+        ClientFact::CommitDone { offsets, .. } => (6, at_offsets("step.committed", offsets)),
+        ClientFact::Positioned { partition, offset, .. } => {
+            (6, line("step.positioned").items([partition]).with("offset", offset))
+        }
+        ClientFact::JoinSent => (7, line("step.join")),
+        ClientFact::CoordinatorFound(broker) => (8, line("step.coordinator").with("broker", broker)),
+        ClientFact::GivenMemberId(_) => (8, line("step.member-id")),
+        ClientFact::Joined { generation, leader: true } => (9, line("step.leader").with("generation", generation)),
+        ClientFact::Joined { generation, .. } => (8, line("step.follower").with("generation", generation)),
+        ClientFact::Listener(Callback::Assigned, partitions) if !partitions.is_empty() => {
+            (8, line("step.assigned").items(partitions))
+        }
+        _ => return None,
+    })
+}

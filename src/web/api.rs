@@ -1,0 +1,109 @@
+//! What JavaScript can call. `boot.ts` puts it behind `window.brokerlab`; `docs/page.md` describes it.
+
+use js_sys::{Function, Promise};
+use serde::Serialize;
+use serde_json::{Value, json};
+use serde_wasm_bindgen::Serializer;
+use wasm_bindgen::prelude::*;
+
+use super::Playground;
+use crate::protocol::Millis;
+use crate::scenario::Scenario;
+
+/// The longest duration that a scenario can state.
+const LATEST_MS: f64 = 3650.0 * 86_400_000.0;
+
+/// The two ends of a promise.
+pub(super) struct Waiter(Function, Function);
+
+impl Waiter {
+    pub fn resolve(self) {
+        _ = self.0.call0(&JsValue::NULL);
+    }
+
+    pub fn reject(self, why: &str) {
+        _ = self.1.call1(&JsValue::NULL, &JsError::new(why).into());
+    }
+}
+
+fn promise(wait: impl Fn(Waiter)) -> Promise {
+    Promise::new(&mut |resolve, reject| wait(Waiter(resolve, reject)))
+}
+
+fn to_js(value: &Value) -> Result<JsValue, JsValue> {
+    Ok(value.serialize(&Serializer::json_compatible())?)
+}
+
+#[wasm_bindgen]
+pub struct Api(Playground);
+
+impl From<Playground> for Api {
+    fn from(playground: Playground) -> Self {
+        Self(playground)
+    }
+}
+
+#[wasm_bindgen]
+impl Api {
+    /// Resolves once the present millisecond is complete: after opening, that includes reading the groups' offsets.
+    pub fn settled(&self) -> Promise {
+        let now = self.0.state().world.now();
+        promise(|waiter| self.0.when_reached(now, waiter))
+    }
+
+    pub fn play(&self) {
+        self.0.play();
+    }
+
+    pub fn pause(&self) {
+        self.0.pause();
+    }
+
+    pub fn seek(&self, time_ms: JsValue) -> Result<Promise, JsError> {
+        let now = self.0.state().world.now();
+        let time = time_ms.as_f64().filter(|time| (0.0..=LATEST_MS).contains(time));
+        let time =
+            time.ok_or_else(|| JsError::new("seek takes a number of milliseconds, from 0 to 3650 days"))? as Millis;
+        if time < now {
+            return Err(JsError::new(&format!(
+                "cannot seek back from {now} ms to {time} ms; load the scenario again to rerun it"
+            )));
+        }
+        self.0.pause();
+        Ok(promise(|waiter| self.0.when_reached(time, waiter)))
+    }
+
+    /// It takes JSON, which cannot be cyclic or endlessly deep as a JavaScript object can.
+    pub fn dispatch(&self, event_json: &str) -> Result<(), JsError> {
+        let event = serde_json::from_str(event_json)
+            .map_err(|error| JsError::new(&format!("the event is not usable: {error}")))?;
+        self.0.dispatch(&[event]).map_err(|error| JsError::new(&error.message))
+    }
+
+    pub fn report(&self) -> Result<JsValue, JsValue> {
+        to_js(&self.0.state().world.report())
+    }
+
+    pub fn load(&self, toml: &str) -> Result<Promise, JsError> {
+        self.0.load(Scenario::parse(toml)?);
+        Ok(self.settled())
+    }
+
+    pub fn saved(&self) -> Promise {
+        promise(|waiter| self.0.when_saved(waiter))
+    }
+
+    pub fn scenario(&self) -> String {
+        self.0.state().world.scenario().text().into()
+    }
+
+    pub fn storage(&self) -> Result<JsValue, JsValue> {
+        let state = self.0.state();
+        to_js(&json!({
+            "stored_bytes": state.store.stored_bytes(),
+            "cached_bytes": state.store.resident_bytes(),
+            "cache_limit_bytes": state.cache_bytes,
+            "chunks_read": state.clock.chunks_read,
+        }))
+    }
+}

@@ -1,0 +1,271 @@
+//! Running the world in short slices: against the wall clock while playing, or flat out towards a goal.
+//! It waits, without moving simulated time, for chunks that must be read and for saves that must catch up.
+
+use gloo::render::{AnimationFrame, request_animation_frame};
+use gloo::timers::callback::Timeout;
+use wasm_bindgen_futures::spawn_local;
+
+use super::api::Waiter;
+use super::{Halt, Playground, State};
+use crate::log::{Chunk, ChunkId, Missing, Torn};
+use crate::protocol::Millis;
+
+/// How long the engine may run in a frame, and between frames when it has a goal.
+const FRAME_SLICE_MS: f64 = 8.0;
+const GOAL_SLICE_MS: f64 = 30.0;
+/// After a pause in frames the run goes on from where it was, and does not leap.
+const LONGEST_FRAME_MS: f64 = 100.0;
+/// How far Step and "Next event" look: a little beyond the default `max.poll.interval.ms`.
+const LOOK_AHEAD_MS: Millis = 360_000;
+const MEMORY_LIMIT: i64 = 1 << 30;
+const STEPS_PER_CLOCK_READ: u32 = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Goal {
+    Step,
+    Notable,
+}
+
+pub struct Clock {
+    pub playing: bool,
+    pub speed: f64,
+    /// The last thing that moved the clock was Step.
+    pub stepping: bool,
+    /// Simulated time that playing has earned and not spent, a fraction of a millisecond at slow speeds.
+    credit: f64,
+    last_frame: Option<f64>,
+    frame: Option<AnimationFrame>,
+    /// With when to give up, and the count of facts or lines that must change.
+    search: Option<(Goal, Millis, u64)>,
+    waiters: Vec<(Millis, Waiter)>,
+    reading: bool,
+    pump_due: bool,
+    pub chunks_read: u64,
+}
+
+impl Default for Clock {
+    fn default() -> Self {
+        Self {
+            playing: true,
+            speed: 1.0,
+            stepping: false,
+            credit: 0.0,
+            last_frame: None,
+            frame: None,
+            search: None,
+            waiters: Vec::new(),
+            reading: false,
+            pump_due: false,
+            chunks_read: 0,
+        }
+    }
+}
+
+impl Clock {
+    pub(super) fn play(&mut self) {
+        (self.playing, self.stepping, self.search) = (true, false, None);
+    }
+
+    pub(super) fn abandon(&mut self, why: &str) {
+        (self.search, self.stepping) = (None, false);
+        self.waiters.drain(..).for_each(|(_, waiter)| waiter.reject(&format!("the run stopped: {why}")));
+    }
+}
+
+enum Slice {
+    Done,
+    OutOfTime,
+    MustRead(Missing),
+    MustSave,
+}
+
+pub fn wall_clock() -> f64 {
+    gloo::utils::window().performance().map_or(0.0, |performance| performance.now())
+}
+
+impl State {
+    fn progress(&self, goal: Goal) -> u64 {
+        let recent = &self.world.observer().recent;
+        match goal {
+            Goal::Step => recent.facts + recent.story.notable,
+            Goal::Notable => recent.story.notable,
+        }
+    }
+
+    /// It stops only between milliseconds, where the world can be saved, unless a chunk is missing.
+    fn run(&mut self, limit: Millis, budget_ms: f64) -> Slice {
+        let (started, mut steps) = (wall_clock(), 0);
+        loop {
+            if self.world.is_settled() {
+                self.store.evict(self.cache_bytes);
+                self.finish_switches();
+            }
+            if self.world.is_settled() {
+                if self.clock.search.is_some_and(|(goal, _, from)| self.progress(goal) != from) {
+                    return Slice::Done;
+                }
+                if self.is_saving() && (self.saves.is_overdue() || self.store.unsaved_bytes() > self.cache_bytes / 2) {
+                    return Slice::MustSave;
+                }
+                if (steps >= STEPS_PER_CLOCK_READ || self.world.is_prefilling()) && steps > 0 {
+                    steps = 0;
+                    if wall_clock() - started > budget_ms {
+                        return Slice::OutOfTime;
+                    }
+                }
+            }
+            let before = self.world.now();
+            let stepped = match self.world.step(limit, &mut self.store) {
+                Ok(stepped) => stepped,
+                Err(missing) => return Slice::MustRead(missing),
+            };
+            self.saves.revision += u64::from(stepped || self.world.now() != before);
+            if self.store.unsaved_bytes() + self.world.buffered_bytes() > MEMORY_LIMIT {
+                self.stop(Halt::OutOfMemory);
+            }
+            if !stepped || self.halt.is_some() {
+                return Slice::Done;
+            }
+            steps += 1;
+        }
+    }
+
+    fn take_chunk(&mut self, id: ChunkId, chunk: Chunk) {
+        self.clock.chunks_read += 1;
+        if chunk.id() == id {
+            self.store.load(id, chunk);
+        } else if self.halt.is_none() {
+            let file = self
+                .world
+                .segment_with(id)
+                .map_or(id.to_string(), |(partition, base)| format!("{partition}/{base:020}.log"));
+            self.stop(Halt::Torn(Torn { id, remains: chunk }, file));
+        }
+    }
+
+    fn finish_switches(&mut self) {
+        let ready =
+            self.switches.iter().enumerate().find_map(|(index, switch)| Some((index, switch.finish(&self.world)?)));
+        if let Some((index, starts)) = ready {
+            self.switches.remove(index);
+            // Only a scenario at its size limit can refuse these; the members then stay stopped, in plain view.
+            _ = self.dispatch(&starts);
+        }
+    }
+}
+
+impl Playground {
+    /// Asks for the frame listener to be called. Frames stop when nothing plays and nobody asks.
+    pub fn request_frame(&self) {
+        let this = self.clone();
+        self.0.state.borrow_mut().clock.frame.get_or_insert_with(|| request_animation_frame(move |at| this.frame(at)));
+    }
+
+    fn frame(&self, at: f64) {
+        // The handle owns the closure that is running, so it must outlive this call's work.
+        let (_handle, playing) = {
+            let state = &mut *self.0.state.borrow_mut();
+            let clock = &mut state.clock;
+            clock.playing &= state.halt.is_none();
+            let elapsed = clock.last_frame.map_or(0.0, |last| (at - last).min(LONGEST_FRAME_MS));
+            clock.last_frame = clock.playing.then_some(at);
+            // What the engine could not keep up with is forgiven: the run slows down and the page stays alive.
+            clock.credit = if clock.playing { clock.credit.fract() + elapsed * clock.speed } else { 0.0 };
+            (clock.frame.take(), clock.playing)
+        };
+        if playing {
+            self.pump();
+            self.request_frame();
+        }
+        let listener = self.0.on_frame.borrow().clone();
+        listener.inspect(|listener| listener());
+    }
+
+    pub(super) fn pursue(&self, goal: Goal) {
+        self.change(|state| {
+            state.clock.search = Some((goal, state.world.now() + LOOK_AHEAD_MS, state.progress(goal)));
+            (state.clock.playing, state.clock.stepping) = (false, goal == Goal::Step);
+        });
+        self.pump();
+    }
+
+    /// Settles `waiter` once everything up to and including `time` has happened.
+    pub(super) fn when_reached(&self, time: Millis, waiter: Waiter) {
+        if self.state().halt.is_some() {
+            return waiter.reject("the run has stopped: the notice at the top of the page says why");
+        }
+        self.change(|state| {
+            (state.clock.search, state.clock.stepping) = (None, false);
+            state.clock.waiters.push((time, waiter));
+        });
+        self.pump();
+    }
+
+    /// Runs one slice, and arranges whatever the next one needs.
+    pub(super) fn pump(&self) {
+        if self.state().halt.is_some() || self.state().clock.reading {
+            return;
+        }
+        let (slice, more, scenario_changed) = self.change(|state| {
+            let (now, scenario) = (state.world.now(), state.world.scenario().clone());
+            let goal = state
+                .clock
+                .waiters
+                .iter()
+                .map(|(time, _)| *time)
+                .min()
+                .or(state.clock.search.map(|(_, until, _)| until));
+            let limit = goal.unwrap_or(now + if state.clock.playing { state.clock.credit as Millis } else { 0 });
+            let slice = state.run(limit, if goal.is_some() { GOAL_SLICE_MS } else { FRAME_SLICE_MS });
+            state.clock.credit =
+                (state.clock.credit - (state.world.now() - now) as f64).max(state.clock.credit.fract());
+            if matches!(slice, Slice::Done) {
+                state.clock.search = None;
+                let reached = state.clock.waiters.extract_if(.., |(time, _)| *time <= state.world.now());
+                reached.for_each(|(_, waiter)| waiter.resolve());
+            }
+            let unfinished = matches!(slice, Slice::OutOfTime) && (goal.is_some() || state.world.is_prefilling());
+            let more = unfinished || (matches!(slice, Slice::Done) && !state.clock.waiters.is_empty());
+            let more = more && !std::mem::replace(&mut state.clock.pump_due, true);
+            (slice, more, !std::rc::Rc::ptr_eq(&scenario, state.world.scenario()))
+        });
+        if scenario_changed {
+            self.scenario_changed();
+        }
+        match slice {
+            Slice::MustRead(missing) => self.read(missing),
+            Slice::MustSave => self.save_soon(),
+            Slice::Done | Slice::OutOfTime => {}
+        }
+        if more {
+            let this = self.clone();
+            Timeout::new(0, move || {
+                this.change(|state| state.clock.pump_due = false);
+                this.pump();
+            })
+            .forget();
+        }
+    }
+
+    /// Brings chunks in from storage, then goes on.
+    pub fn read(&self, Missing(ids): Missing) {
+        let mut state = self.0.state.borrow_mut();
+        let Some(disk) = state.disk.clone().filter(|_| !state.clock.reading && state.halt.is_none()) else { return };
+        state.clock.reading = true;
+        let (this, epoch) = (self.clone(), state.epoch);
+        spawn_local(async move {
+            let stored = disk.chunks(&ids).await;
+            this.change(|state| {
+                state.clock.reading = false;
+                match stored {
+                    _ if state.epoch != epoch => {}
+                    Err(error) => state.disk_failed(error),
+                    Ok(stored) => {
+                        ids.into_iter().zip(stored).for_each(|(id, bytes)| state.take_chunk(id, Chunk::decode(&bytes)))
+                    }
+                }
+            });
+            this.pump();
+        });
+    }
+}

@@ -1,0 +1,210 @@
+//! The browser as a host for the world: IndexedDB for its disk, animation frames for its clock, and the
+//! JavaScript API.
+
+mod api;
+mod disk;
+mod driver;
+mod lock;
+mod opening;
+mod saving;
+
+use std::cell::{Ref, RefCell};
+use std::rc::Rc;
+
+pub use api::Api;
+use disk::Disk;
+pub use driver::wall_clock;
+use driver::{Clock, Goal};
+use saving::Saves;
+use serde_json::Value;
+
+use crate::log::{ChunkStore, Torn};
+use crate::protocol::{Name, Strategy};
+use crate::scenario::{Scenario, ScenarioError};
+use crate::sim::World;
+use crate::view::commands::StrategySwitch;
+
+pub const DEFAULT_CACHE_BYTES: i64 = 64 << 20;
+
+/// Why this tab is not saving. Whatever is in the browser's storage is left as it is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unsaved {
+    OtherTab,
+    Unavailable(String),
+    /// The stored workspace is from a later version.
+    Newer,
+    /// The stored workspace cannot be opened. Its scenario may still be readable.
+    Damaged {
+        why: String,
+        scenario: Option<String>,
+    },
+    /// The visitor chose to go on after a save had failed.
+    ByChoice,
+}
+
+/// Why the run cannot go on until the visitor decides something.
+#[derive(Clone, Debug)]
+pub enum Halt {
+    StorageFull,
+    StorageFailed(String),
+    /// With the segment's file name.
+    Torn(Torn, String),
+    OutOfMemory,
+}
+
+pub struct State {
+    pub world: World,
+    pub store: ChunkStore,
+    pub clock: Clock,
+    pub saves: Saves,
+    pub unsaved: Option<Unsaved>,
+    pub halt: Option<Halt>,
+    pub switches: Vec<StrategySwitch>,
+    /// The scenario that the present one replaced.
+    pub previous: Option<Rc<Scenario>>,
+    /// Counts worlds, so that what was begun for one is never finished on another.
+    pub epoch: u32,
+    cache_bytes: i64,
+    disk: Option<Disk>,
+}
+
+/// A handle on the one running world. Clones share it.
+#[derive(Clone)]
+pub struct Playground(Rc<Shared>);
+
+struct Shared {
+    state: RefCell<State>,
+    /// Called once per animation frame while there is anything new to show.
+    on_frame: RefCell<Option<Rc<dyn Fn()>>>,
+    /// Told each version of the scenario, so that it can be offered even after the engine has died.
+    on_scenario: Box<dyn Fn(&str)>,
+}
+
+impl PartialEq for Playground {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Playground {
+    pub fn state(&self) -> Ref<'_, State> {
+        self.0.state.borrow()
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.0.state.borrow_mut());
+        self.request_frame();
+        result
+    }
+
+    pub fn on_frame(&self, listener: impl Fn() + 'static) {
+        self.0.on_frame.replace(Some(Rc::new(listener)));
+        self.request_frame();
+    }
+
+    /// Makes events happen now. If one is refused, none does.
+    pub fn dispatch(&self, events: &[Value]) -> Result<(), ScenarioError> {
+        self.change(|state| state.dispatch(events))?;
+        self.scenario_changed();
+        self.pump();
+        Ok(())
+    }
+
+    pub fn switch_strategy(&self, group: &Name, strategy: Strategy) -> Result<(), ScenarioError> {
+        self.change(|state| {
+            let unfinished = state.switches.iter().find(|switch| switch.group == *group);
+            let (switch, events) = StrategySwitch::begin(&state.world, group, strategy, unfinished);
+            state.dispatch(&events)?;
+            state.switches.retain(|other| other.group != *group);
+            state.switches.push(switch);
+            Ok::<_, ScenarioError>(())
+        })?;
+        self.scenario_changed();
+        self.pump();
+        Ok(())
+    }
+
+    /// Replaces the workspace with a new run of `scenario`.
+    pub fn load(&self, scenario: Scenario) {
+        self.change(|state| {
+            if state.world.scenario().text() != scenario.text() {
+                state.previous = Some(state.world.scenario().clone());
+            }
+            state.replace(World::new(scenario), ChunkStore::default());
+            state.saves.wipe = true;
+            state.unsaved.take_if(|why| *why == Unsaved::ByChoice);
+        });
+        self.scenario_changed();
+        self.pump();
+    }
+
+    /// Gives up what is stored, even if this version cannot read it, and saves `scenario` in its place.
+    pub fn start_over(&self, scenario: Scenario) {
+        self.change(|state| state.unsaved.take_if(|_| state.disk.is_some()));
+        self.load(scenario);
+    }
+
+    fn scenario_changed(&self) {
+        let scenario = self.state().world.scenario().clone();
+        (self.0.on_scenario)(scenario.text());
+    }
+
+    pub fn play(&self) {
+        self.change(|state| state.clock.play());
+    }
+
+    pub fn pause(&self) {
+        self.change(|state| state.clock.playing = false);
+        self.save_soon();
+    }
+
+    pub fn set_speed(&self, speed: f64) {
+        self.change(|state| state.clock.speed = speed);
+    }
+
+    /// Runs until a client next does something.
+    pub fn step(&self) {
+        self.pursue(Goal::Step);
+    }
+
+    /// Runs until the narration has something new.
+    pub fn skip(&self) {
+        self.pursue(Goal::Notable);
+    }
+}
+
+impl State {
+    fn dispatch(&mut self, events: &[Value]) -> Result<(), ScenarioError> {
+        self.world.dispatch(events)?;
+        self.saves.revision += 1;
+        self.clock.stepping = false;
+        Ok(())
+    }
+
+    fn replace(&mut self, world: World, store: ChunkStore) {
+        (self.world, self.store, self.halt) = (world, store, None);
+        self.epoch += 1;
+        self.switches.clear();
+        self.clock.abandon("the workspace was replaced");
+        self.saves.revision += 1;
+        self.saves.up_to = None;
+    }
+
+    fn stop(&mut self, halt: Halt) {
+        let why = match &halt {
+            Halt::StorageFull => "the browser's storage is full".into(),
+            Halt::StorageFailed(why) => format!("the browser's storage failed: {why}"),
+            Halt::Torn(_, file) => format!("stored records of {file} are damaged"),
+            Halt::OutOfMemory => "the run would hold more than 1 GB in memory".into(),
+        };
+        self.clock.abandon(&why);
+        self.saves.abandon(&why);
+        self.clock.playing = false;
+        self.halt = Some(halt);
+    }
+
+    /// The browser's storage is open to this tab, so what is in it can be replaced.
+    pub fn has_disk(&self) -> bool {
+        self.disk.is_some()
+    }
+}

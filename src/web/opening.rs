@@ -1,0 +1,121 @@
+//! Opening the stored workspace, or deciding to run without it.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use serde::Deserialize;
+use wasm_bindgen_futures::spawn_local;
+
+use super::disk::{Disk, DiskError};
+use super::{Clock, Halt, Playground, Saves, Shared, State, Unsaved, lock};
+use crate::log::{Chunk, ChunkStore, OpenError, Torn};
+use crate::sim::{FORMAT_VERSION, Manifest, World};
+use crate::view::PRESETS;
+
+/// What every version's manifest has.
+#[derive(Deserialize)]
+struct Envelope {
+    format: u32,
+    scenario: Option<String>,
+}
+
+impl From<DiskError> for Unsaved {
+    fn from(error: DiskError) -> Self {
+        match error {
+            DiskError::Newer => Self::Newer,
+            DiskError::Full => Self::Unavailable("it is full".into()),
+            DiskError::Other(why) => Self::Unavailable(why),
+        }
+    }
+}
+
+impl Playground {
+    /// Opens the stored workspace, or else the first preset.
+    pub async fn open(cache_bytes: i64, on_scenario: impl Fn(&str) + 'static) -> Self {
+        let disk = async {
+            lock::acquire().await?;
+            Ok::<_, Unsaved>(Disk::open().await?)
+        }
+        .await;
+        let stored = match &disk {
+            Ok(disk) => read_workspace(disk, None).await,
+            Err(why) => Err(why.clone()),
+        };
+        let unsaved = stored.as_ref().err().cloned();
+        let (world, store) =
+            stored.ok().flatten().unwrap_or_else(|| (World::new(PRESETS[0].scenario()), ChunkStore::default()));
+        let state = State {
+            world,
+            store,
+            clock: Clock::default(),
+            saves: Saves::default(),
+            unsaved,
+            halt: None,
+            switches: Vec::new(),
+            previous: None,
+            epoch: 0,
+            cache_bytes,
+            disk: disk.ok(),
+        };
+        let playground = Self(Rc::new(Shared {
+            state: RefCell::new(state),
+            on_frame: RefCell::new(None),
+            on_scenario: Box::new(on_scenario),
+        }));
+        playground.scenario_changed();
+        playground.keep_saving();
+        playground
+    }
+
+    /// Reopens the last save with the damaged log cut short, as a broker would after an unclean stop.
+    pub fn recover(&self) {
+        let state = self.state();
+        let (Some(Halt::Torn(torn, _)), Some(disk), epoch) = (state.halt.clone(), state.disk.clone(), state.epoch)
+        else {
+            return;
+        };
+        let this = self.clone();
+        spawn_local(async move {
+            let recovered = read_workspace(&disk, Some(&torn)).await;
+            if this.state().epoch != epoch {
+                return;
+            }
+            this.change(|state| match recovered {
+                Ok(Some((world, store))) => {
+                    state.replace(world, store);
+                    state.clock.play();
+                }
+                Ok(None) => state.stop(Halt::StorageFailed("the workspace is gone".into())),
+                Err(why) => state.unsaved = Some(why),
+            });
+            this.scenario_changed();
+        });
+    }
+}
+
+async fn read_workspace(disk: &Disk, torn: Option<&Torn>) -> Result<Option<(World, ChunkStore)>, Unsaved> {
+    let Some(text) = disk.manifest().await? else { return Ok(None) };
+    let envelope: Envelope =
+        serde_json::from_str(&text).map_err(|error| Unsaved::Damaged { why: error.to_string(), scenario: None })?;
+    if envelope.format > FORMAT_VERSION {
+        return Err(Unsaved::Newer);
+    }
+    let damaged = |why: String| Unsaved::Damaged { why, scenario: envelope.scenario.clone() };
+    let manifest: Manifest = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
+
+    let mut store = ChunkStore::default();
+    let pages: Vec<_> = manifest.catalog_pages().collect::<BTreeSet<_>>().into_iter().collect();
+    for (id, bytes) in pages.iter().zip(disk.chunks(&pages).await?) {
+        let page = Chunk::decode(&bytes);
+        if page.id() != *id {
+            return Err(damaged(format!("a log's list of segments is missing or corrupt ({id})")));
+        }
+        store.load(*id, page);
+    }
+    match World::open(manifest, torn, &mut store) {
+        Ok(world) => Ok(Some((world, store))),
+        Err(OpenError::Damaged(why)) => Err(damaged(why)),
+        Err(OpenError::Missing(_)) => Err(damaged("a log's list of segments is not one".into())),
+    }
+}
