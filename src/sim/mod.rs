@@ -122,7 +122,14 @@ impl World {
             }
             self.brokers
                 .push(BrokerHost { broker, rng: Rng::new(self.scenario.seed, &format!("broker-{id}"), self.boots) });
-            self.with_broker(id, |broker, cx| broker.follow(cx));
+        }
+        self.start_following();
+    }
+
+    /// History goes straight into every replica, so followers must not say where they are until it is written.
+    fn start_following(&mut self) {
+        if !self.is_prefilling() {
+            (1..=self.cluster.brokers).for_each(|id| self.with_broker(id, |broker, cx| broker.follow(cx)));
         }
     }
 
@@ -131,6 +138,7 @@ impl World {
     pub fn step(&mut self, limit: Millis, store: &mut ChunkStore) -> Result<bool, Missing> {
         if self.is_prefilling() {
             self.prefill(store);
+            self.start_following();
         } else if let Some(id) = self.working_broker() {
             self.with_broker(id, |broker, cx| broker.work(cx, store))?;
         } else {
