@@ -24,7 +24,7 @@ pub(super) struct Queue {
     next_serial: i64,
     /// The producer epoch in use here, and the next sequence in it.
     pub sequence: Option<ProducerStamp>,
-    /// A batch has failed for good, so the sequences after it will never be accepted.
+    /// A batch was refused for good, so the sequences after it will never be accepted.
     pub needs_new_epoch: bool,
 }
 

@@ -34,10 +34,7 @@ impl Producer {
         let mut expired = Vec::new();
         for queue in self.accumulator.queues.values_mut() {
             for batches in [&mut queue.in_flight, &mut queue.waiting] {
-                while let Some(batch) = batches.pop_front_if(|batch| batch.created <= born_by) {
-                    queue.needs_new_epoch |= batch.sent().is_some();
-                    expired.push(batch);
-                }
+                expired.extend(std::iter::from_fn(|| batches.pop_front_if(|batch| batch.created <= born_by)));
             }
         }
         for batch in expired {
@@ -160,7 +157,9 @@ impl Producer {
         };
         let out_of_order = error == ErrorCode::OutOfOrderSequenceNumber;
         if batch.failures >= self.config.retries || !(error.is_retriable() || out_of_order) {
-            queue.needs_new_epoch = true;
+            // After a timeout the batch may be stored, and so may those behind it. They keep their numbers
+            // until the broker reports a gap, or it would not know them for retries.
+            queue.needs_new_epoch |= !error.is_retriable();
             return self.fail(&batch, error.into(), cx);
         }
         // With no earlier batch left to fill it, the gap in the sequence is there to stay.
