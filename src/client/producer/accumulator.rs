@@ -135,6 +135,32 @@ impl Accumulator {
         Ok(added)
     }
 
+    /// Queues the halves of a batch that the broker found too large. As in Kafka they keep their sequences,
+    /// and take nothing from `buffer.memory`.
+    pub fn split(&mut self, partition: &TopicPartition, whole: &ProducerBatch) {
+        let Some(sent) = whole.sent() else { return };
+        self.release(whole);
+        let records: Vec<_> = sent.records().collect();
+        let mut skipped = 0;
+        for half in records.chunks(records.len().div_ceil(2)) {
+            let serial = whole.serial + skipped;
+            let mut builder = BatchBuilder::new(Identity { origin: self.origin, serial }, half[0].timestamp);
+            for record in half {
+                builder.try_push(i64::MAX, record.timestamp, record.key, record.value);
+            }
+            let stamp = match sent.stamp() {
+                ProducerStamp::NONE => ProducerStamp::NONE,
+                stamp => ProducerStamp { base_sequence: stamp.next_sequence(skipped), ..stamp },
+            };
+            skipped += builder.count();
+            self.records += builder.count();
+            self.bytes += builder.size();
+            let (body, created) = (Body::Closed(builder.build(stamp)), whole.created);
+            let half = ProducerBatch { body, serial, capacity: 0, created, failures: 0, retry_at: None };
+            self.queue(partition).requeue(half);
+        }
+    }
+
     /// The batch has been acknowledged or given up.
     pub fn release(&mut self, batch: &ProducerBatch) {
         self.reserved -= batch.capacity;

@@ -155,6 +155,10 @@ impl Producer {
             }
             Err(error) => error,
         };
+        if error == ErrorCode::MessageTooLarge && batch.count() > 1 {
+            cx.note(ClientFact::Error(error.into()));
+            return self.accumulator.split(&partition, &batch);
+        }
         let out_of_order = error == ErrorCode::OutOfOrderSequenceNumber;
         if batch.failures >= self.config.retries || !(error.is_retriable() || out_of_order) {
             // After a timeout the batch may be stored, and so may those behind it. They keep their numbers
