@@ -126,7 +126,7 @@ impl ProducerApp {
                 None => (self.paced, progress.paced) = (self.paced + 1, progress.paced + 1),
             }
             // Once told to stop, it does not wait out `max.block.ms` again for every record.
-            if self.stopping && result.is_err_and(|exception| exception != Exception::RECORD_TOO_LARGE) {
+            if self.stopping && result.is_err_and(Exception::is_timeout) {
                 self.requested.clear();
             }
         }

@@ -50,6 +50,11 @@ impl Exception {
     pub const RECORD_TOO_LARGE: Self = Self("RecordTooLargeException");
     pub const RETRIABLE_COMMIT_FAILED: Self = Self("RetriableCommitFailedException");
     pub const TIMEOUT: Self = Self("TimeoutException");
+
+    /// It ends a wait. BufferExhaustedException is a kind of TimeoutException.
+    pub fn is_timeout(self) -> bool {
+        matches!(self, Self::TIMEOUT | Self::BUFFER_EXHAUSTED)
+    }
 }
 
 impl From<ErrorCode> for Exception {

@@ -111,6 +111,9 @@ impl Accumulator {
         }
         if added == 0 {
             let capacity = config.batch_size.max(BatchBuilder::upper_bound(key, value));
+            if capacity > config.buffer_memory {
+                return Err(Exception::ILLEGAL_ARGUMENT);
+            }
             if capacity > config.buffer_memory - self.reserved {
                 return Err(Exception::BUFFER_EXHAUSTED);
             }

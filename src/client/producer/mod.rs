@@ -78,8 +78,8 @@ impl Producer {
     pub fn send(&mut self, record: ProducerRecord, cx: &mut Cx) -> Option<Result<(), Exception>> {
         let result = self.append(record, cx);
         if let Err(exception) = result {
-            let waits = exception != Exception::RECORD_TOO_LARGE;
-            if waits && cx.now < *self.blocked_until.get_or_insert(cx.now + self.config.max_block_ms) {
+            let until = cx.now.saturating_add(self.config.max_block_ms);
+            if exception.is_timeout() && cx.now < *self.blocked_until.get_or_insert(until) {
                 return None;
             }
             cx.note(ClientFact::SendFailed { count: 1, exception });
