@@ -107,9 +107,9 @@ impl Consumer {
         self.commits.rejoining && !self.is_cooperative()
     }
 
-    pub(super) fn auto_commit_on_close(&mut self, cx: &mut Cx) {
+    pub(super) fn auto_commit_on_close(&mut self, timeout: Millis, cx: &mut Cx) {
         if self.config.enable_auto_commit {
-            self.commit_blocking(self.all_consumed(), CommitKind::OnClose, super::CLOSE_TIMEOUT_MS, cx);
+            self.commit_blocking(self.all_consumed(), CommitKind::OnClose, timeout, cx);
         }
     }
 

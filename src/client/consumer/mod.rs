@@ -152,8 +152,9 @@ impl Consumer {
     pub fn close(&mut self, cx: &mut Cx) -> bool {
         let mut closing = self.closing.unwrap_or_else(|| {
             cx.note(ClientFact::Closing);
-            self.auto_commit_on_close(cx);
-            Closing::Committing { until: cx.now + CLOSE_TIMEOUT_MS }
+            let timeout = CLOSE_TIMEOUT_MS.min(self.config.client.request_timeout_ms);
+            self.auto_commit_on_close(timeout, cx);
+            Closing::Committing { until: cx.now + timeout }
         });
         if let Closing::Committing { until } = closing
             && (self.commits_settled(cx) || cx.now >= until)
