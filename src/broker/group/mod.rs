@@ -133,11 +133,14 @@ impl Broker {
         store: &mut ChunkStore,
         handler: impl FnOnce(&mut ClassicGroup, &mut GroupCx),
     ) {
+        let known = self.coordinator.groups.contains_key(&name);
         let group = self.coordinator.groups.entry(name.clone()).or_default();
         let mut group_cx = GroupCx { now: cx.now, rng: cx.rng, config: &self.config, out: Vec::new() };
         handler(group, &mut group_cx);
         match group.timers.deadline() {
             Some(at) => self.coordinator.timers.set(name.clone(), at),
+            // Only a join or a commit brings a group into being; a lookup or a refused request does not.
+            None if !known && group.offsets.is_empty() => _ = self.coordinator.groups.remove(&name),
             None => self.coordinator.timers.cancel(&name),
         }
         for output in group_cx.out {
