@@ -94,7 +94,9 @@ impl ConsumerApp {
         for (partition, to) in std::mem::take(&mut self.seeks) {
             let partitions = partition.map_or_else(|| self.consumer.assignment().cloned().collect(), |one| vec![one]);
             for partition in partitions {
-                progress.sought.insert(partition.clone());
+                if self.consumer.assignment().any(|owned| *owned == partition) {
+                    progress.sought.insert(partition.clone());
+                }
                 seek(&mut self.consumer, &partition, to, cx);
             }
         }
