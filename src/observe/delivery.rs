@@ -98,8 +98,12 @@ impl Delivery {
         for (partition, reading) in &self.partitions {
             let Some(writes) = writes.get(partition) else { continue };
             let resumes_at = reading.resumes_at().min(writes.high_watermark);
-            audit.skipped += reading.unprocessed(0..resumes_at, writes);
-            audit.pending += reading.unprocessed(resumes_at..writes.high_watermark, writes);
+            let skipped = reading.unprocessed(0..resumes_at, writes);
+            let pending = reading.unprocessed(resumes_at..writes.high_watermark, writes);
+            // A record that was processed as a retry's copy is not owed at its first offset, which lies earlier.
+            let as_copies: i64 = writes.copies.within(0..writes.high_watermark).map(|at| reading.done.count(at)).sum();
+            audit.skipped += (skipped - as_copies).max(0);
+            audit.pending += pending - (as_copies - skipped).max(0);
         }
         audit
     }
