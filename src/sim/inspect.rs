@@ -69,7 +69,8 @@ impl World {
         &self.observer
     }
 
+    /// Bytes of records that have not reached a log: in producers' buffers, or on their way.
     pub fn buffered_bytes(&self) -> i64 {
-        self.buffered_bytes
+        self.buffered_bytes + self.network.unacknowledged_bytes
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, VecDeque};
 
 use crate::node::{Input, Peer, earliest};
-use crate::protocol::Millis;
+use crate::protocol::{Acks, Millis, Request};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Network {
@@ -14,6 +14,13 @@ pub(super) struct Network {
     alarms: BinaryHeap<Reverse<(Millis, u64, Peer)>>,
     /// Each node's one alarm that counts. One that rings early does no harm, so it is never put off.
     armed: BTreeMap<Peer, Millis>,
+    /// Bytes of records that exist only on the wire, because their producer did not wait for an answer.
+    pub unacknowledged_bytes: i64,
+}
+
+fn unacknowledged_bytes(input: &Input) -> i64 {
+    let Input::Request(_, Request::Produce { acks: Acks::None, batches }) = input else { return 0 };
+    batches.iter().map(|(_, batch)| batch.size()).sum()
 }
 
 impl Network {
@@ -21,6 +28,7 @@ impl Network {
         // After the latency has been lowered, a message still cannot overtake an older one.
         let arrival = self.messages.back().map_or(arrival, |(last, ..)| arrival.max(*last));
         self.sequence += 1;
+        self.unacknowledged_bytes += unacknowledged_bytes(&input);
         self.messages.push_back((arrival, self.sequence, to, input));
     }
 
@@ -43,7 +51,9 @@ impl Network {
         let alarm = self.alarms.peek().map(|Reverse((at, sequence, _))| (*at, *sequence));
         let next = [message, alarm].into_iter().flatten().min().filter(|(at, _)| *at <= now)?;
         if Some(next) == message {
-            return self.messages.pop_front().map(|(_, _, to, input)| (to, input));
+            let (_, _, to, input) = self.messages.pop_front()?;
+            self.unacknowledged_bytes -= unacknowledged_bytes(&input);
+            return Some((to, input));
         }
         let Reverse((_, _, node)) = self.alarms.pop()?;
         self.armed.remove(&node);
