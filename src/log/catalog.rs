@@ -75,6 +75,21 @@ pub struct LogImage {
     high_watermark: Mark,
 }
 
+impl LogImage {
+    /// Lets the next save delete whatever it names that no open log does.
+    pub fn abandon(&self, store: &mut ChunkStore) {
+        for &id in &self.pages {
+            store.abandon(id);
+            let Some(Chunk::Page(page)) = store.get(id).cloned() else { continue };
+            let mut rest = &page[..];
+            while let Ok((entry, after)) = postcard::take_from_bytes::<Entry>(rest) {
+                entry.chunk.into_iter().for_each(|chunk| store.abandon(chunk));
+                rest = after;
+            }
+        }
+    }
+}
+
 /// A stored chunk that did not come back whole, with what could still be read of it.
 #[derive(Clone, Debug)]
 pub struct Torn {
@@ -108,7 +123,8 @@ impl Log {
     }
 
     /// Opens a saved log. If it holds the `torn` chunk it is recovered as Kafka recovers after an unclean
-    /// stop: cut at the first bad batch, re-indexed up to there, and rid of everything later.
+    /// stop: cut at the first bad batch, re-indexed up to there, and rid of everything later. A torn page of
+    /// the catalog cuts the log where that page begins.
     pub fn open(
         image: &LogImage,
         torn: Option<&Torn>,
@@ -117,6 +133,10 @@ impl Log {
     ) -> Result<Self, OpenError> {
         let mut log = Self::default();
         'pages: for &id in &image.pages {
+            if torn.is_some_and(|torn| torn.id == id) {
+                image.abandon(store);
+                break;
+            }
             let Some(Chunk::Page(page)) = store.get(id).cloned() else {
                 return Err(OpenError::Missing(store.missing(image.pages.iter().copied())));
             };
@@ -127,6 +147,7 @@ impl Log {
                 if let Some(torn) = torn.filter(|torn| entry.chunk == Some(torn.id)) {
                     log.catalog.open_page = page[..page.len() - rest.len()].to_vec();
                     log.salvage(&torn.remains, config, store);
+                    image.abandon(store);
                     break 'pages;
                 }
                 log.replay(entry, store);

@@ -52,6 +52,7 @@ pub enum Chunk {
 const BATCHES: u8 = 1;
 const PAGE: u8 = 2;
 const IDENTITY_BYTES: usize = 12;
+const SERIALS: std::ops::Range<i64> = 0..1 << 56;
 // Roughly what a batch and a chunk cost in memory beyond their bytes.
 const BATCH_OVERHEAD: i64 = 80;
 const CHUNK_OVERHEAD: i64 = 512;
@@ -125,7 +126,8 @@ fn decode_batches(mut rest: &[u8]) -> Option<Batches> {
     let mut batches = Batches::default();
     for mut row in rest.split_off(..table_bytes)?.chunks(IDENTITY_BYTES) {
         let identity = Identity { origin: row.get_u32(), serial: row.get_i64() };
-        let Some(batch) = Batch::decode(rest, identity) else { break };
+        // No checksum covers the table, and a wild serial would overflow the audit's sums.
+        let Some(batch) = Batch::decode(rest, identity).filter(|_| SERIALS.contains(&identity.serial)) else { break };
         rest.advance(batch.bytes().len());
         batches.push(batch);
     }

@@ -29,6 +29,8 @@ pub struct ChunkStore {
     unsaved_bytes: i64,
     /// The logs' unsealed ends, as the last save stored them. The next save replaces those that grew.
     saved_tails: BTreeMap<ChunkId, i64>,
+    /// On the disk, but cut from their logs by recovery. The next save deletes those that nothing names.
+    abandoned: BTreeSet<ChunkId>,
 }
 
 /// The chunk changes of one save.
@@ -58,6 +60,10 @@ impl ChunkStore {
             self.sealed_bytes += size;
         }
         new
+    }
+
+    pub(super) fn abandon(&mut self, id: ChunkId) {
+        self.abandoned.insert(id);
     }
 
     /// Brings a chunk into memory.
@@ -106,7 +112,7 @@ impl ChunkStore {
         let grown = tails.iter().filter(|(id, _)| !self.saved_tails.contains_key(id));
         SavePlan {
             put: sealed.chain(grown).map(|(id, chunk)| (*id, chunk.clone())).collect(),
-            delete: self.saved_tails.keys().filter(outgrown).copied().collect(),
+            delete: self.saved_tails.keys().chain(&self.abandoned).filter(outgrown).copied().collect(),
             tails: tails.iter().map(|(id, chunk)| (*id, chunk.size())).collect(),
         }
     }
@@ -119,6 +125,7 @@ impl ChunkStore {
             }
         }
         self.saved_tails = plan.tails;
+        self.abandoned.clear();
     }
 
     pub fn resident_bytes(&self) -> i64 {

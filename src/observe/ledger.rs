@@ -155,6 +155,8 @@ impl Ledger {
                 for books in self.all_books() {
                     books.release(now, |_, _| true);
                     books.ownership.rebalance_ended(now);
+                    // The coordinators are about to say which commits their logs still hold.
+                    books.delivery.partitions.values_mut().for_each(|reading| reading.committed = None);
                 }
             }
         }

@@ -122,6 +122,7 @@ impl World {
     }
 
     /// Opens a saved workspace. That adds a `reboot` event to its scenario, which thus still tells the whole run.
+    /// `store` must be one that no other world has used, also when recovering from a `torn` chunk.
     pub fn open(manifest: Manifest, torn: Option<&Torn>, store: &mut ChunkStore) -> Result<Self, OpenError> {
         let saved = Scenario::parse(&manifest.scenario)
             .map_err(|error| OpenError::Damaged(format!("its scenario, {error}")))?;
@@ -143,7 +144,7 @@ impl World {
         torn: Option<&Torn>,
         store: &mut ChunkStore,
     ) -> Result<Self, OpenError> {
-        let missing = store.missing(manifest.catalog_pages());
+        let missing = store.missing(manifest.catalog_pages().filter(|id| torn.is_none_or(|torn| torn.id != *id)));
         if !missing.0.is_empty() {
             return Err(OpenError::Missing(missing));
         }
@@ -193,17 +194,21 @@ impl World {
             if !replicas.contains(&leader) || replicas.iter().any(|id| !(1..=self.cluster.brokers).contains(id)) {
                 return Err(OpenError::Damaged(format!("{partition} is on brokers that do not exist")));
             }
-            let mut lost = 0..0;
-            for (id, image) in &images {
-                let log = Log::open(image, torn, &config, store)?;
-                if *id == leader {
-                    lost = log.end().offset..image.end_offset;
-                }
-                logs.insert((*id, partition.clone()), log);
-            }
-            if !lost.is_empty() {
+            let image = images.get(&leader).cloned().unwrap_or_default();
+            let log = Log::open(&image, torn, &config, store)?;
+            let lost = log.end().offset..image.end_offset;
+            for (id, image) in images.iter().filter(|(id, _)| **id != leader) {
                 // A follower may hold the lost records under another chunk's name. It must not run ahead of its leader.
-                logs.retain(|(_, other), log| *other != partition || log.end().offset <= lost.start);
+                let copy = if lost.is_empty() {
+                    Log::open(image, torn, &config, store)?
+                } else {
+                    image.abandon(store);
+                    log.clone()
+                };
+                logs.insert((*id, partition.clone()), copy);
+            }
+            logs.insert((leader, partition.clone()), log);
+            if !lost.is_empty() {
                 self.observer.cluster(self.now, ClusterFact::Truncated { partition, lost });
             }
             partitions.push(PartitionMetadata { leader, leader_epoch, replicas, isr });
