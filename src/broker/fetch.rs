@@ -37,6 +37,8 @@ struct OpenFetch {
     partition_max_bytes: i64,
     /// A `Work::Fetch` is queued for it.
     queued: bool,
+    /// It has been found wanting before.
+    held: bool,
 }
 
 /// What of a partition a fetch may read.
@@ -80,6 +82,7 @@ impl Broker {
             max_bytes: request.max_bytes.min(self.config.fetch_max_bytes),
             partition_max_bytes: request.partition_max_bytes,
             queued: true,
+            held: false,
         });
         self.work.push_back(Work::Fetch(connection));
 
@@ -114,7 +117,7 @@ impl Broker {
 
         let session = &mut self.connections.entry(connection).or_default().session;
         let Some(mut answers) = answers else {
-            session.open = Some(OpenFetch { queued: false, ..open });
+            session.open = Some(OpenFetch { queued: false, held: true, ..open });
             self.held_fetches.set(connection, open.deadline);
             return Ok(());
         };
@@ -143,7 +146,7 @@ impl Broker {
         store: &ChunkStore,
     ) -> Result<Option<Answers>, Missing> {
         let mut satisfied = now >= open.deadline || session.entries.is_empty();
-        let mut available = 0;
+        let (mut available, mut over_limit) = (0, false);
         let mut candidates = Vec::with_capacity(session.active.len());
         for partition in &session.active {
             let entry = &session.entries[partition];
@@ -158,13 +161,16 @@ impl Broker {
                 Ok(Readable { start, end, .. }) if start.offset >= end.offset => {}
                 Ok(Readable { start, end, .. }) if start.segment == end.segment => {
                     available += (end.position - start.position).min(open.partition_max_bytes);
+                    over_limit |= end.position - start.position > open.partition_max_bytes;
                 }
                 // Waiting cannot mend an error, nor add to a segment that has rolled.
                 _ => satisfied = true,
             }
             candidates.push((entry.turn, partition, readable));
         }
-        if !satisfied && available < open.min_bytes {
+        satisfied |= available >= open.min_bytes;
+        // On arrival Kafka counts the bytes it reads, and a first batch may be larger than its partition's limit.
+        if !satisfied && (open.held || !over_limit) {
             return Ok(None);
         }
 
@@ -183,7 +189,7 @@ impl Broker {
             };
             answers.push((partition.clone(), answer));
         }
-        Ok(Some(answers))
+        Ok((satisfied || returned >= open.min_bytes).then_some(answers))
     }
 
     /// When this broker will give up waiting on the fetch that it holds for `peer`.
