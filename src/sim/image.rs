@@ -162,7 +162,7 @@ impl World {
         for (name, saved) in manifest.topics {
             world.restore_topic(name, saved, &mut logs, torn, store)?;
         }
-        if !world.controller.topics().contains_key(OFFSETS_TOPIC) {
+        if world.controller.topics().get(OFFSETS_TOPIC).is_none_or(|topic| topic.partitions.is_empty()) {
             return Err(OpenError::Damaged(format!("it has no {OFFSETS_TOPIC}")));
         }
         world.boot(|broker, partition| logs.remove(&(broker, partition.clone())).unwrap_or_default());
