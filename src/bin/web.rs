@@ -1,1 +1,3 @@
+//! The wasm entry point, which `www/boot.ts` calls.
+
 fn main() {}

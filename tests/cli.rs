@@ -1,0 +1,131 @@
+//! The command line, run as a user runs it.
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+const SCENARIO: &str = r#"
+duration = "10s"
+topics = [{ name = "orders", replicas = [[1, 2]], config = { "segment.bytes" = 1000 } }]
+producers = [{ id = "p1", topic = "orders", rate = 1, count = 7 }]
+consumers = [{ id = "c1", subscribe = ["orders"], config = { "group.id" = "g", "auto.offset.reset" = "earliest" } }]
+expect = [{ path = "groups.g.audit.processed", equals = 7 }]
+"#;
+
+struct Outcome {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Outcome {
+    fn report(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_refused(&self, reason: &str) {
+        assert_eq!((self.code, &*self.out), (2, ""), "{}", self.err);
+        assert!(self.err.contains(reason), "{}", self.err);
+    }
+}
+
+fn run(args: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_brokerlab"));
+    command.arg("run").args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    // It may refuse its arguments and exit without reading.
+    _ = child.stdin.take().unwrap().write_all(input.as_ref());
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Outcome { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+}
+
+fn empty_folder(name: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    _ = fs::remove_dir_all(&folder);
+    fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+#[test]
+fn a_file_and_standard_input_give_the_same_summary() {
+    let file = empty_folder("file").join("订单 1.toml");
+    fs::write(&file, SCENARIO).unwrap();
+    let outcome = run(&[file.to_str().unwrap()], "");
+    assert_eq!((outcome.code, &*outcome.err), (0, ""));
+    assert!(outcome.out.contains("producer p1 (running): 7 sent, 7 acked, 0 failed"), "{}", outcome.out);
+    assert!(outcome.out.contains("consumer c1 (running): 7 processed; owns orders-0"), "{}", outcome.out);
+    assert_eq!(run(&["-"], SCENARIO).out, outcome.out);
+    assert_eq!(run(&["-"], format!("\u{feff}{}", SCENARIO.replace('\n', "\r\n"))).out, outcome.out);
+}
+
+#[test]
+fn a_failed_expectation_exits_with_1() {
+    let failing = SCENARIO.replace("equals = 7", "equals = 8");
+    let (summary, json) = (run(&["-"], &failing), run(&["-", "--json"], &failing));
+    assert_eq!((summary.code, json.code), (1, 1));
+    assert!(summary.out.contains("FAILED groups.g.audit.processed is 7"), "{}", summary.out);
+    assert_eq!(json.report()["expectations"][0]["ok"], false);
+}
+
+#[test]
+fn bad_input_exits_with_2_and_says_where() {
+    run(&["-"], "title = 'x'\n[cluster]\nbrokers = 13").assert_refused("line 3, column 11");
+    run(&["-"], "\n\ntitle = 'unclosed").assert_refused("line 3, column");
+    run(&["-"], SCENARIO.replace("group.id", "grup.id")).assert_refused("group.id");
+    run(&["-"], b"\ntitle = 'caf\xe9'").assert_refused("line 2, column 13: this is not UTF-8");
+    run(&["no-such-file.toml"], "").assert_refused("no-such-file.toml");
+    run(&["-", "--until", "soon"], SCENARIO).assert_refused("500ms");
+    run(&["-", "--seed", "x"], SCENARIO).assert_refused("--seed");
+}
+
+#[test]
+fn a_scenario_may_have_one_megabyte_and_no_more() {
+    let comment = "#".repeat(1 << 20);
+    assert_eq!(run(&["-"], &comment).code, 0);
+    run(&["-"], comment + "\n").assert_refused("at most 1 MB");
+}
+
+#[test]
+fn until_replaces_the_duration() {
+    for (until, time_ms, sent) in [("2.5s", 2500, 3), ("1m", 60_000, 7)] {
+        let report = run(&["-", "--json", "--until", until], SCENARIO).report();
+        assert_eq!((&report["time_ms"], &report["producers"]["p1"]["sent"]), (&time_ms.into(), &sent.into()));
+    }
+}
+
+#[test]
+fn seed_replaces_the_scenarios() {
+    let with_flag = run(&["-", "--json", "--seed", "5"], format!("seed = 1{SCENARIO}"));
+    assert_eq!(with_flag.out, run(&["-", "--json"], format!("seed = 5{SCENARIO}")).out);
+    assert_ne!(with_flag.report()["digest"], run(&["-", "--json"], format!("seed = 1{SCENARIO}")).report()["digest"]);
+}
+
+#[test]
+fn names_cannot_control_the_terminal() {
+    let outcome = run(&["-"], format!("{SCENARIO}cluster.brokers = 2").replace("groups.g", r"\u001b[2J"));
+    assert!(outcome.out.contains(r"\u{1b}[2J") && !outcome.out.contains('\x1b'), "{}{}", outcome.out, outcome.err);
+}
+
+#[test]
+fn export_writes_each_replicas_segments_once() {
+    let folder = empty_folder("export").join("logs");
+    let args = ["-", "--export", folder.to_str().unwrap()];
+    assert_eq!(run(&args, SCENARIO).code, 0);
+    let file = |broker: i32, name: &str| fs::read(folder.join(format!("broker-{broker}/orders-0/{name}"))).ok();
+    // Five batches of 170 bytes fit in a segment.
+    for (name, size) in [
+        ("00000000000000000000.log", 850),
+        ("00000000000000000000.index", 0),
+        ("00000000000000000000.timeindex", 12),
+        ("00000000000000000005.log", 340),
+    ] {
+        assert_eq!(file(1, name).map(|bytes| bytes.len()), Some(size), "{name}");
+        assert_eq!((file(2, name), file(3, name)), (file(1, name), None), "{name}");
+    }
+    run(&args, SCENARIO).assert_refused("new or empty folder");
+}
