@@ -18,7 +18,14 @@ pub(super) enum Route {
 struct Link<C> {
     route: Route,
     connection: Connection,
+    /// Each call with when the connection times out if it is still unanswered, so the first is the soonest.
     in_flight: VecDeque<(Millis, C)>,
+}
+
+impl<C> Link<C> {
+    fn deadline(&self) -> Option<Millis> {
+        self.in_flight.front().map(|(due, _)| *due)
+    }
 }
 
 /// `C` is the caller's note of what a request was for.
@@ -50,7 +57,10 @@ impl<C> Network<C> {
     }
 
     pub fn send(&mut self, route: Route, request: Request, call: C, timeout: Millis, cx: &mut Cx) {
-        self.link(route).in_flight.push_back((cx.now + timeout, call));
+        let (due, in_flight) = (cx.now + timeout, &mut self.link(route).in_flight);
+        // Answers come in order, so no earlier request can have longer than this one.
+        in_flight.iter_mut().rev().take_while(|(earlier, _)| *earlier > due).for_each(|(earlier, _)| *earlier = due);
+        in_flight.push_back((due, call));
         self.send_unanswered(route, request, cx);
     }
 
@@ -84,7 +94,7 @@ impl<C> Network<C> {
             // A late response could not be told from the next request's, so a timeout costs the connection.
             Input::Wake => {
                 let now = cx.now;
-                self.close(|link| link.in_flight.iter().any(|(due, _)| *due <= now), ErrorCode::RequestTimedOut, cx);
+                self.close(|link| link.deadline().is_some_and(|due| due <= now), ErrorCode::RequestTimedOut, cx);
             }
             Input::Request(..) | Input::Metadata(_) => {}
         }
@@ -117,6 +127,6 @@ impl<C> Network<C> {
     }
 
     pub fn deadline(&self) -> Option<Millis> {
-        self.links.iter().flat_map(|link| &link.in_flight).map(|(due, _)| *due).min()
+        self.links.iter().filter_map(Link::deadline).min()
     }
 }
