@@ -24,7 +24,7 @@ pub(super) struct Queue {
     next_serial: i64,
     /// The producer epoch in use here, and the next sequence in it.
     pub sequence: Option<ProducerStamp>,
-    /// A batch has failed for good, so the sequences after it will never be accepted.
+    /// A batch was refused for good, so the sequences after it will never be accepted.
     pub needs_new_epoch: bool,
 }
 
@@ -111,6 +111,9 @@ impl Accumulator {
         }
         if added == 0 {
             let capacity = config.batch_size.max(BatchBuilder::upper_bound(key, value));
+            if capacity > config.buffer_memory {
+                return Err(Exception::ILLEGAL_ARGUMENT);
+            }
             if capacity > config.buffer_memory - self.reserved {
                 return Err(Exception::BUFFER_EXHAUSTED);
             }
@@ -133,6 +136,32 @@ impl Accumulator {
         self.records += 1;
         self.bytes += added;
         Ok(added)
+    }
+
+    /// Queues the halves of a batch that the broker found too large. As in Kafka they keep their sequences,
+    /// and take nothing from `buffer.memory`.
+    pub fn split(&mut self, partition: &TopicPartition, whole: &ProducerBatch) {
+        let Some(sent) = whole.sent() else { return };
+        self.release(whole);
+        let records: Vec<_> = sent.records().collect();
+        let mut skipped = 0;
+        for half in records.chunks(records.len().div_ceil(2)) {
+            let serial = whole.serial + skipped;
+            let mut builder = BatchBuilder::new(Identity { origin: self.origin, serial }, half[0].timestamp);
+            for record in half {
+                builder.try_push(i64::MAX, record.timestamp, record.key, record.value);
+            }
+            let stamp = match sent.stamp() {
+                ProducerStamp::NONE => ProducerStamp::NONE,
+                stamp => ProducerStamp { base_sequence: stamp.next_sequence(skipped), ..stamp },
+            };
+            skipped += builder.count();
+            self.records += builder.count();
+            self.bytes += builder.size();
+            let (body, created) = (Body::Closed(builder.build(stamp)), whole.created);
+            let half = ProducerBatch { body, serial, capacity: 0, created, failures: 0, retry_at: None };
+            self.queue(partition).requeue(half);
+        }
     }
 
     /// The batch has been acknowledged or given up.
