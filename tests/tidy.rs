@@ -57,8 +57,8 @@ fn tokens(code: &str) -> Vec<&str> {
         let past = |end: &str| rest.find(end).map_or(rest.len(), |at| at + end.len());
         let length = if rest.starts_with("//") {
             past("\n")
-        } else if rest.starts_with("r#\"") {
-            3 + rest[3..].find("\"#").unwrap() + 2
+        } else if let Some(raw) = rest.strip_prefix("r#\"") {
+            3 + raw.find("\"#").unwrap() + 2
         } else if rest.starts_with("'\"'") || rest.starts_with("'\\\"'") {
             past("\"'")
         } else if first == '"' {

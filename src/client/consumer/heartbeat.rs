@@ -105,10 +105,10 @@ impl Consumer {
             Response::Error(ErrorCode::RebalanceInProgress) if self.membership.is_stable() => {
                 self.membership.request_rejoin(RebalanceReason::MemberRejoined);
             }
-            Response::Error(error @ (ErrorCode::UnknownMemberId | ErrorCode::IllegalGeneration)) => {
-                if *sent == self.membership.generation {
-                    self.membership.reset(error);
-                }
+            Response::Error(error @ (ErrorCode::UnknownMemberId | ErrorCode::IllegalGeneration))
+                if *sent == self.membership.generation =>
+            {
+                self.membership.reset(error);
             }
             Response::Error(error) if error.is_retriable() => {
                 self.coordinator.next_heartbeat = cx.now + backoff(&self.config.client, 0, cx.rng);
