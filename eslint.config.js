@@ -18,6 +18,6 @@ export default defineConfig(
   {
     // These also hold functions that Playwright runs in the page.
     files: ['tests/browser/**/*.js', 'bench/**/*.js'],
-    languageOptions: { globals: globals.browser },
+    languageOptions: { globals: { ...globals.browser, brokerlab: 'readonly' } },
   },
 );

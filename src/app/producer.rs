@@ -8,7 +8,7 @@ use super::{Keys, ProducerSpec, Progress, SendSpec};
 use crate::client::{Bootstrap, Producer, ProducerRecord};
 use crate::config::Settings;
 use crate::node::{ClientFact, Cx, Exit, Input, earliest};
-use crate::protocol::{Exception, Millis};
+use crate::protocol::{Exception, Millis, TopicPartition};
 
 /// A burst yields to the rest of the world after this much, so that no single step is huge.
 const BYTES_PER_TURN: i64 = 8 * 1024 * 1024;
@@ -118,6 +118,12 @@ impl ProducerApp {
             budget -=
                 (value.len() + record.value.map_or(0, <[u8]>::len) + record.key.map_or(0, <[u8]>::len)) as i64 + 64;
             let Some(result) = self.producer.send(record, cx) else { return };
+
+            if let (Some(SendSpec { count: 1, .. }), Ok(index)) = (self.requested.front(), result) {
+                let by_key =
+                    record.partition.is_none() && record.key.is_some() && !self.spec.config.partitioner_ignore_keys;
+                cx.note(ClientFact::SentOnRequest { partition: TopicPartition::new(record.topic, index), by_key });
+            }
 
             progress.made += 1;
             match self.requested.front_mut() {

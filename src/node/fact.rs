@@ -77,6 +77,11 @@ pub enum ClientFact {
 
     /// The application called `send()` this many times.
     Sent(i64),
+    /// Where the last record of a `send` event went.
+    SentOnRequest {
+        partition: TopicPartition,
+        by_key: bool,
+    },
     ProduceSent {
         partition: TopicPartition,
         count: i64,

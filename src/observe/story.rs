@@ -119,6 +119,11 @@ impl Story {
             ClientFact::Exited(Exit::Failed(exception)) => {
                 self.tell(line(Tone::Trouble, "story.failed").with("error", exception.0))
             }
+            ClientFact::SentOnRequest { partition, by_key } => {
+                self.tell(
+                    line(Tone::Change, if *by_key { "story.sent-by-key" } else { "story.sent" }).items([partition]),
+                );
+            }
             ClientFact::Ignored(what) => self.merge(line(Tone::Risk, "story.ignored").with("what", what)),
             ClientFact::Error(Exception::COMMIT_FAILED) => self.merge(line(Tone::Trouble, "story.commit-failed")),
             ClientFact::Error(exception) => {

@@ -40,8 +40,24 @@ impl Fault {
 pub fn parse(text: &str) -> Checked<DeTable<'_>> {
     check_nesting(text)?;
     DeTable::parse(text).map(Spanned::into_inner).map_err(|error| {
-        Fault::new(error.span().map_or(0, |span| span.start), format!("invalid TOML: {}", error.message()))
+        let at = error.span().map_or(0, |span| span.start);
+        Fault::new(at, format!("invalid TOML: {}{}", error.message(), pasting_hint(text, at)))
     })
+}
+
+/// Text that was copied from a web page or a chat fails for reasons that are hard to see.
+fn pasting_hint(text: &str, at: usize) -> &'static str {
+    let start = text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |newline| newline + 1);
+    match text[start..].lines().next().unwrap_or_default() {
+        line if line.trim_start().starts_with("```") => "; remove the Markdown fence around the scenario",
+        line if line.contains(['\u{a0}', '\u{3000}']) => {
+            "; this line has a no-break or wide space, so retype its spaces"
+        }
+        line if line.contains(['“', '”', '‘', '’']) => {
+            "; this line has curly quotes, where TOML needs straight ones"
+        }
+        _ => "",
+    }
 }
 
 /// The parser bounds brackets and dotted keys each on their own. Together they can still build tables thousands

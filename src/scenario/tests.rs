@@ -372,3 +372,13 @@ fn no_mutation_panics() {
     }
     assert!(accepted > 50, "the mutations should get past the TOML parser");
 }
+
+#[test]
+fn pasting_accidents_are_named() {
+    let cases =
+        [("```toml\nseed = 1\n```", "Markdown fence"), ("seed\u{a0}= 1", "no-break"), ("title = “x”", "curly quotes")];
+    for (text, cause) in cases {
+        let message = Scenario::parse(text).unwrap_err().message;
+        assert!(message.contains(cause), "{message}");
+    }
+}

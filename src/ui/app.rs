@@ -17,7 +17,7 @@ use super::story::{Delivery, StoryList};
 use super::text::{code_spans, t};
 use super::transport::{Controls, Transport};
 use super::{Action, Dialog, Lab, timeline};
-use crate::observe::{Audience, Audit};
+use crate::observe::{Audience, Audit, join};
 use crate::protocol::{Millis, Name};
 use crate::view::*;
 use crate::web::Playground;
@@ -56,7 +56,7 @@ pub struct App {
     lab: Lab,
     snapshot: Option<Snapshot>,
     written_at: f64,
-    epoch: u32,
+    epoch: Option<u32>,
     details: bool,
     selection: Option<Selection>,
     audience: Option<Audience>,
@@ -86,7 +86,7 @@ impl Component for App {
             lab: Lab { playground, act: ctx.link().callback(Msg::Act) },
             snapshot: None,
             written_at: 0.0,
-            epoch: 0,
+            epoch: None,
             details: false,
             selection: None,
             audience: None,
@@ -155,10 +155,12 @@ impl Component for App {
                     <main>
                         <StagePanel stage={now.stage.clone()} {details} selection={self.selection.clone()} node={self.stage.clone()} />
                         <section class="panel deck" aria-label={t("deck")}>
-                            <Transport controls={now.controls} audit={now.audit} {details} />
-                            if !details {
-                                <StoryList narration={now.narration.clone()} most={2} />
-                            }
+                            <div class="bar">
+                                <Transport controls={now.controls} audit={now.audit} {details} />
+                                if !details {
+                                    <StoryList narration={now.narration.clone()} most={2} />
+                                }
+                            </div>
                             <canvas class="timeline" ref={&self.timeline} role="img" aria-label={t("timeline.label")} />
                         </section>
                         if details {
@@ -216,8 +218,10 @@ impl App {
     fn look(&mut self, urgent: bool) -> bool {
         let playground = self.lab.playground.clone();
         let state = playground.state();
-        if std::mem::replace(&mut self.epoch, state.epoch) != state.epoch {
-            (self.selection, self.audience, self.complaint, self.painter) = (None, None, None, Painter::default());
+        if self.epoch.replace(state.epoch) != Some(state.epoch) {
+            (self.selection, self.audience, self.painter) = (None, None, Painter::default());
+            let warnings = state.world.scenario().warnings();
+            self.complaint = (!warnings.is_empty()).then(|| join(warnings));
         }
         let world = &state.world;
         let stage = Rc::new(Stage::new(world, self.audience.as_ref(), self.painter.slots()));

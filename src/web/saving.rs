@@ -76,9 +76,7 @@ impl Playground {
             move || this.save_soon()
         };
         Interval::new(SAVE_EVERY_MS, save()).forget();
-        for (target, event) in
-            [(EventTarget::from(document()), "visibilitychange"), (window().into(), "pagehide")]
-        {
+        for (target, event) in [(EventTarget::from(document()), "visibilitychange"), (window().into(), "pagehide")] {
             let save = save();
             EventListener::new(&target, event, move |_| save()).forget();
         }

@@ -73,9 +73,10 @@ impl Producer {
         }
     }
 
+    /// Returns the record's partition.
     /// `None` while the call is blocked, on metadata or on buffer space: the application must offer the
     /// same record again after the next input.
-    pub fn send(&mut self, record: ProducerRecord, cx: &mut Cx) -> Option<Result<(), Exception>> {
+    pub fn send(&mut self, record: ProducerRecord, cx: &mut Cx) -> Option<Result<i32, Exception>> {
         let result = self.append(record, cx);
         if let Err(exception) = result {
             let until = cx.now.saturating_add(self.config.max_block_ms);
@@ -89,7 +90,7 @@ impl Producer {
     }
 
     /// The error is what `send()` would fail with if it stopped waiting now.
-    fn append(&mut self, record: ProducerRecord, cx: &mut Cx) -> Result<(), Exception> {
+    fn append(&mut self, record: ProducerRecord, cx: &mut Cx) -> Result<i32, Exception> {
         let count = self.metadata.partitions(record.topic).map_or(0, |partitions| partitions.len() as i32);
         if record.partition.unwrap_or(0) >= count {
             self.metadata.want(record.topic, cx.now);
@@ -105,12 +106,13 @@ impl Producer {
             return self
                 .accumulator
                 .append(TopicPartition::new(record.topic, partition), record, &self.config, cx.now)
-                .map(drop);
+                .map(|_| partition);
         }
         let sticky = self.partitioners.entry(record.topic.clone()).or_default();
         let partition = sticky.choose(record.topic, count, &self.accumulator, &self.config, cx.rng);
+        let index = partition.partition;
         sticky.produced(self.accumulator.append(partition, record, &self.config, cx.now)?);
-        Ok(())
+        Ok(index)
     }
 
     /// Takes an input. Call [`Producer::run_sender`] afterwards, once the application has had its turn.

@@ -93,7 +93,7 @@ impl Scene<'_> {
 
     /// How much room there is for words along a wire.
     fn room(&self, wire: &Wire, tape: Rect) -> f64 {
-        if tape.h < 30.0 { 0.0 } else { wire.0[1].0 - wire.0[0].0 + 24.0 }
+        if tape.h < 30.0 { 0.0 } else { wire.0[1].0 - wire.0[0].0 + 30.0 }
     }
 
     /// The first wording that fits.
@@ -117,7 +117,8 @@ impl Scene<'_> {
             );
         };
         let (hue, (wire, badge)) = (&theme.hues[owner.hue], self.route(&owner.id, area));
-        let room = self.room(&wire, area);
+        // Clear of the records that travel on the wire, if the row has the height for it.
+        let (room, above) = (self.room(&wire, area), y - if area.h >= 50.0 { 18.0 } else { 11.0 });
         pen.path(wire.0.iter().copied());
         if !owner.alive {
             pen.stroke_dashed(&theme.trouble, 1.0, 2.0);
@@ -130,11 +131,11 @@ impl Scene<'_> {
             let left = if theme.still { 1.0 } else { held.remaining as f64 / held.max_wait.max(1) as f64 };
             pen.arc(centre, radius, left).stroke(hue, 3.0);
             let left = seconds(held.remaining);
-            let wordings = ["wire.held", "wire.held-short"].map(|key| plain(key, &[("left", &left)]));
-            self.label(&wordings, if badge { 0.0 } else { room }, (x + 4.0, y - 11.0), &theme.muted);
+            let wordings = ["wire.held", "wire.held-short", "wire.held-tiny"].map(|key| plain(key, &[("left", &left)]));
+            self.label(&wordings, if badge { 0.0 } else { room }, (x, above), &theme.muted);
         } else {
             pen.stroke(hue, 1.5);
-            self.label(&unread[1..], room, (x - if badge { 18.0 } else { -4.0 }, y - 11.0), &theme.muted);
+            self.label(&unread[1..], room, (x - if badge { 18.0 } else { 0.0 }, above), &theme.muted);
         }
         if badge {
             let rect = Rect::around((wire.at(1.0).0 + BADGE_WIDTH / 2.0, y), BADGE_WIDTH, area.h.min(20.0) - 1.0);
@@ -153,7 +154,7 @@ impl Scene<'_> {
         let Some(owner) = tape.owner.as_ref().filter(|owner| owner.id == *client) else { return };
         let (hue, (wire, badge)) = (&theme.hues[owner.hue], self.route(client, area));
         let room = if badge { 0.0 } else { self.room(&wire, area) };
-        let below = (wire.0[0].0 + 4.0, wire.0[0].1 + 17.0);
+        let below = (wire.0[0].0, wire.0[0].1 + 18.0);
         match &flight.message.cargo {
             Cargo::Produce(_) => {}
             Cargo::Fetch => pen.arrow(wire.at(1.0 - progress), (-9.0, 0.0)).fill(hue),

@@ -1,0 +1,58 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, readdirSync } from 'node:fs';
+
+import { test as plain, expect } from '@playwright/test';
+
+import { advance, open, report, run, test } from './lab.js';
+
+const scenarios = (folder) =>
+  readdirSync(folder, { recursive: true })
+    .filter((name) => name.endsWith('.toml'))
+    .map((name) => `${folder}/${name}`);
+
+test('every scenario and preset gives the same report in wasm as natively', async ({ page }) => {
+  test.slow();
+  await open(page);
+  const files = [...scenarios('tests/scenarios'), ...scenarios('www/presets')];
+  expect(files.length).toBeGreaterThan(50);
+  for (const file of files) {
+    const native = JSON.parse(execFileSync('target/release/brokerlab', ['run', file, '--json']));
+    expect(await run(page, readFileSync(file, 'utf8'), native.time_ms), file).toEqual(native);
+  }
+});
+
+test('bad calls are refused with real errors, and change nothing', async ({ page }) => {
+  await open(page);
+  const before = await advance(page, 5000);
+  const refusals = await page.evaluate(() => {
+    const calls = [
+      () => brokerlab.dispatch({ do: 'crash', target: 'c9' }),
+      () => brokerlab.dispatch({ do: 'explode' }),
+      () => brokerlab.dispatch(undefined),
+      () => brokerlab.seek(10),
+      () => brokerlab.seek(NaN),
+      () => brokerlab.load('seed = '),
+      () => brokerlab.load('#'.repeat(2 ** 20 + 1)),
+    ];
+    const outcome = async (call) => call();
+    return Promise.all(calls.map((call) => outcome(call).catch((error) => error instanceof Error && error.message)));
+  });
+  const causes = [/c9/, /explode/, /object/, /cannot seek back/, /milliseconds/, /line 1, column 8/, /1 MB/];
+  expect(refusals).toEqual(causes.map((cause) => expect.stringMatching(cause)));
+  expect(await report(page)).toEqual(before);
+});
+
+plain('if the engine dies, the page says so and offers the scenario', async ({ page }) => {
+  await open(page);
+  await page.evaluate(() => {
+    brokerlab.dispatch({ do: 'crash', target: 'c1' });
+    // No input is known to trap the engine, so the trap is raised from a function that it calls.
+    performance.now = () => {
+      throw new WebAssembly.RuntimeError('unreachable');
+    };
+  });
+  await expect(page.getByRole('heading', { name: 'brokerlab has stopped' })).toBeVisible();
+  const download = page.waitForEvent('download');
+  await page.getByRole('link', { name: 'Download the scenario' }).click();
+  expect(readFileSync(await (await download).path(), 'utf8')).toMatch(/do = "crash"\s+target = "c1"/);
+});

@@ -1,0 +1,81 @@
+// What the browser tests share: opening the page, reading it, and reaching into its storage.
+
+import { test as base, expect } from '@playwright/test';
+
+/** Fails any test in which the page throws or contacts another host. */
+export const test = base.extend({
+  page: async ({ page, baseURL }, use) => {
+    const faults = [];
+    page.on('pageerror', (error) => faults.push(error.message));
+    page.on('request', (request) => {
+      if (!request.url().replace(/^blob:/, '').startsWith(baseURL)) faults.push(`requested ${request.url()}`);
+    });
+    await use(page);
+    expect(faults).toEqual([]);
+  },
+});
+
+export async function open(page, url = './') {
+  await page.goto(url);
+  await page.evaluate(() => brokerlab.ready);
+}
+
+/** Opens the page and stops it before its first frame. Returns the report of that moment. */
+export async function openPaused(page, url = './') {
+  await page.addInitScript(() => addEventListener('DOMContentLoaded', () => window.brokerlab?.pause()));
+  await open(page, url);
+  return report(page);
+}
+
+export const report = (page) => page.evaluate(() => brokerlab.report());
+export const button = (scope, name) => scope.getByRole('button', { name, exact: true });
+export const card = (page, id) => page.locator(`[data-client="${id}"]`);
+export const story = (page) => page.getByTestId('story');
+export const notice = (page) => page.locator('.notice');
+
+/** Loads a scenario and runs it to `time`, where it stays paused. */
+export const run = (page, toml, time) =>
+  page.evaluate(
+    async ([toml, time]) => {
+      brokerlab.pause();
+      await brokerlab.load(toml);
+      await brokerlab.seek(time);
+      return brokerlab.report();
+    },
+    [toml, time],
+  );
+
+/** Runs on for `ms` of simulated time, and returns the report. */
+export const advance = (page, ms) =>
+  page.evaluate(async (ms) => {
+    brokerlab.pause();
+    await brokerlab.ready;
+    await brokerlab.seek(brokerlab.report().time_ms + ms);
+    return brokerlab.report();
+  }, ms);
+
+export const saved = (page) => page.evaluate(() => brokerlab.saved());
+
+/** Leaves the app for a plain file of the same origin, from which its storage can be read and changed. */
+export const leave = (page) => page.goto('./boot.js');
+
+/** Every record of both object stores, after writing `changes`: [store, key, text or array of bytes]. */
+export const storage = (page, changes = []) =>
+  page.evaluate(async (changes) => {
+    const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const database = await result(indexedDB.open('brokerlab'));
+    const transaction = database.transaction(['workspaces', 'chunks'], 'readwrite');
+    const done = new Promise((resolve) => (transaction.oncomplete = resolve));
+    for (const [store, key, value] of changes) {
+      transaction.objectStore(store).put(Array.isArray(value) ? new Uint8Array(value) : value, key);
+    }
+    const chunks = transaction.objectStore('chunks');
+    const requests = [transaction.objectStore('workspaces').get('current'), chunks.getAllKeys(), chunks.getAll()];
+    const [manifest, ids, contents] = await Promise.all(requests.map(result));
+    await done;
+    database.close();
+    return { manifest, chunks: Object.fromEntries(ids.map((id, index) => [id, [...contents[index]]])) };
+  }, changes);
+
+export const ends = (report) => report.topics.orders.partitions.map((partition) => partition.log_end_offset);
+export const commits = (report) => Object.values(report.groups.billing.offsets).map((offset) => offset.committed);
