@@ -16,7 +16,7 @@ async function submit(page, opener, answers, verb) {
 }
 
 async function type(page, label, text) {
-  await page.getByLabel(label, { exact: true }).fill(text);
+  await inspector(page).getByLabel(label, { exact: true }).fill(text);
   await page.keyboard.press('Enter');
 }
 

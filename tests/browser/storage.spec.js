@@ -220,10 +220,8 @@ test('a workspace of format 1 opens', async ({ page }) => {
   await open(page);
   await leave(page);
   const rows = Object.entries(chunks).map(([id, hex]) => ['chunks', id, [...Buffer.from(hex, 'hex')]]);
-  // JavaScript cannot hold the digest's 64 bits, and nothing here depends on it.
-  await storage(page, [...rows, ['workspaces', 'current', JSON.stringify({ ...manifest, digest: 0 })]]);
+  await storage(page, [...rows, ['workspaces', 'current', manifest]]);
   const opened = await openPaused(page);
   await expect(notice(page)).toHaveCount(0);
-  expect(opened.time_ms).toBe(manifest.now);
-  expect(ends(opened)).toEqual(manifest.topics.orders.map(({ leader, logs }) => logs[leader].end_offset));
+  expect([opened.time_ms, ends(opened)]).toEqual([10_000, [11]]);
 });
