@@ -5,7 +5,10 @@ import init, { type Api, start } from './brokerlab-web.js';
 const root = document.getElementById('app') as HTMLElement;
 let scenario = '';
 let api: Api | undefined;
+let ownsStorage = false;
 let failure: Error | undefined;
+/** What settles each promise that the engine still owes. */
+const owed = new Set<(error: Error) => void>();
 
 function fail(cause: string): void {
   if (failure) return;
@@ -16,12 +19,16 @@ function fail(cause: string): void {
   download.href = URL.createObjectURL(new Blob([scenario], { type: 'application/toml' }));
   download.hidden = scenario === '';
   // A saved run may be what brings the engine down, and then reloading alone would never help.
-  (panel.querySelector('button') as HTMLElement).onclick = () => {
+  const erase = panel.querySelector('button') as HTMLElement;
+  erase.hidden = !ownsStorage;
+  erase.onclick = () => {
+    if (!confirm(`${erase.textContent}?`)) return;
     indexedDB.deleteDatabase('brokerlab');
     location.reload();
   };
   root.hidden = true;
   panel.hidden = false;
+  for (const reject of owed) reject(failure);
 }
 
 // Running out of memory is a trap without a panic message.
@@ -37,15 +44,27 @@ function engine(): Api {
   return api;
 }
 
+/** A dead engine settles nothing, so its promises are rejected for it. */
+function whileAlive(promise: Promise<void>): Promise<void> {
+  return new Promise((resolve, reject) => {
+    owed.add(reject);
+    void promise.then(resolve, reject).finally(() => owed.delete(reject));
+  });
+}
+
 async function open(): Promise<void> {
   await init();
   const cache = Number(new URLSearchParams(location.search).get('cache'));
-  api = await start(root, cache > 0 ? cache : undefined, (text) => (scenario = text), fail);
+  api = await start(root, cache > 0 ? cache : undefined, {
+    scenarioChanged: (text) => (scenario = text),
+    storageAcquired: () => (ownsStorage = true),
+    panicked: fail,
+  });
   // If stored records turn out to be damaged the page is ready all the same, and says so.
   await api.settled().catch(() => undefined);
 }
 
-const ready = open();
+const ready = whileAlive(open());
 ready.catch((error: unknown) => fail(String(error)));
 
 function nowOrWhenReady(act: () => void): void {
@@ -58,11 +77,11 @@ Object.assign(window, {
     ready,
     play: (): void => nowOrWhenReady(() => engine().play()),
     pause: (): void => nowOrWhenReady(() => engine().pause()),
-    seek: (timeMs: unknown): Promise<void> => ready.then(() => engine().seek(timeMs)),
+    seek: (timeMs: unknown): Promise<void> => whileAlive(ready.then(() => engine().seek(timeMs))),
     dispatch: (event: unknown): void => engine().dispatch(JSON.stringify(event ?? null)),
     report: (): unknown => engine().report(),
-    load: (toml: unknown): Promise<void> => ready.then(() => engine().load(String(toml))),
-    saved: (): Promise<void> => ready.then(() => engine().saved()),
+    load: (toml: unknown): Promise<void> => whileAlive(ready.then(() => engine().load(String(toml)))),
+    saved: (): Promise<void> => whileAlive(ready.then(() => engine().saved())),
     scenario: (): string => engine().scenario(),
     storage: (): unknown => engine().storage(),
   },

@@ -4,12 +4,14 @@
 export default function init(): Promise<unknown>;
 
 /** Opens the workspace and mounts the page in `root`. */
-export function start(
-  root: Element,
-  cacheMegabytes: number | undefined,
-  onScenario: (text: string) => void,
-  onPanic: (message: string) => void,
-): Promise<Api>;
+export function start(root: Element, cacheMegabytes: number | undefined, host: Host): Promise<Api>;
+
+export interface Host {
+  scenarioChanged(text: string): void;
+  /** This tab holds the lock on the stored workspace. */
+  storageAcquired(): void;
+  panicked(message: string): void;
+}
 
 export interface Api {
   settled(): Promise<void>;

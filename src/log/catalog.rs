@@ -122,18 +122,18 @@ impl Log {
         LogImage { pages, end_offset: self.end_offset, high_watermark: self.high_watermark }
     }
 
-    /// Opens a saved log. If it holds the `torn` chunk it is recovered as Kafka recovers after an unclean
+    /// Opens a saved log. If it holds a `torn` chunk it is recovered as Kafka recovers after an unclean
     /// stop: cut at the first bad batch, re-indexed up to there, and rid of everything later. A torn page of
     /// the catalog cuts the log where that page begins.
     pub fn open(
         image: &LogImage,
-        torn: Option<&Torn>,
+        torn: &[Torn],
         config: &TopicConfig,
         store: &mut ChunkStore,
     ) -> Result<Self, OpenError> {
         let mut log = Self::default();
         'pages: for &id in &image.pages {
-            if torn.is_some_and(|torn| torn.id == id) {
+            if torn.iter().any(|torn| torn.id == id) {
                 image.abandon(store);
                 break;
             }
@@ -144,7 +144,7 @@ impl Log {
             while !rest.is_empty() {
                 let (entry, after): (Entry, _) = postcard::take_from_bytes(rest)
                     .map_err(|error| OpenError::Damaged(format!("catalog page {id}: {error}")))?;
-                if let Some(torn) = torn.filter(|torn| entry.chunk == Some(torn.id)) {
+                if let Some(torn) = torn.iter().find(|torn| entry.chunk == Some(torn.id)) {
                     log.catalog.open_page = page[..page.len() - rest.len()].to_vec();
                     log.salvage(&torn.remains, config, store);
                     image.abandon(store);

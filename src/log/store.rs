@@ -89,7 +89,7 @@ impl ChunkStore {
     /// Drops the saved chunks that were used longest ago. Call it between steps, so that a step which
     /// needs more than the budget at once can still finish.
     pub fn evict(&mut self, budget: i64) {
-        if self.resident_bytes <= budget {
+        if self.resident_bytes <= budget || self.resident.len() == self.unsaved.len() {
             return;
         }
         let saved = self.resident.iter().filter(|(id, _)| !self.unsaved.contains(id));

@@ -44,9 +44,9 @@ impl Bench {
         (image, self.store.plan_save(tails).put.iter().map(|(id, chunk)| (*id, chunk.encode())).collect())
     }
 
-    fn reopen(&self, image: &LogImage, disk: &[(ChunkId, Vec<u8>)], torn: Option<&Torn>) -> Self {
+    fn reopen(&self, image: &LogImage, disk: &[(ChunkId, Vec<u8>)], torn: &[Torn]) -> Self {
         let mut store = ChunkStore::default();
-        let whole = disk.iter().filter(|(id, _)| torn.is_none_or(|torn| torn.id != *id));
+        let whole = disk.iter().filter(|(id, _)| torn.iter().all(|torn| torn.id != *id));
         whole.for_each(|(id, bytes)| store.load(*id, Chunk::decode(bytes)));
         let log = Log::open(image, torn, &self.config, &mut store).unwrap();
         Self { log, store, config: self.config.clone(), batches: Vec::new() }
@@ -168,7 +168,7 @@ fn lookups_equal_a_linear_scan_also_after_reopening() {
         let rng = &mut Rng::new(seed, "log", 0);
         let written = random_log(rng);
         let (image, disk) = written.save();
-        let reopened = written.reopen(&image, &disk, None);
+        let reopened = written.reopen(&image, &disk, &[]);
         assert_eq!(reopened.files(), written.files(), "seed {seed}");
         let (all, bases, end) = (&written.batches, written.bases(), written.log.end().offset);
         for Bench { log, store, .. } in [&written, &reopened] {
@@ -225,7 +225,7 @@ fn recover(segment: Offset, damage: impl Fn(&mut Vec<u8>)) -> Offset {
     let remains = Chunk::decode(&bytes);
     assert_ne!(remains.id(), id, "the damage went unnoticed");
 
-    let recovered = bench.reopen(&image, &disk, Some(&Torn { id, remains }));
+    let recovered = bench.reopen(&image, &disk, &[Torn { id, remains }]);
     let end = recovered.log.end().offset;
     assert_eq!((recovered.log.high_watermark().offset, recovered.log.records()), (end, end));
     let payloads = |bench: Bench| {

@@ -42,8 +42,8 @@ impl Ownership {
         self.partitions.entry(partition.clone()).or_insert(Tenure { unread_since: now, ..Tenure::default() });
     }
 
-    pub fn owner(&self, partition: &TopicPartition) -> Option<&Name> {
-        self.partitions.get(partition).filter(|tenure| tenure.owned)?.last_owner.as_ref()
+    pub fn owned(&self) -> impl Iterator<Item = &TopicPartition> {
+        self.partitions.iter().filter(|(_, tenure)| tenure.owned).map(|(partition, _)| partition)
     }
 
     pub fn rebalance_started(&mut self, reason: RebalanceReason, now: Millis) {

@@ -1,6 +1,6 @@
 //! The narration: the notable things that happened, each as a text key and the values to fill in.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::fmt::Display;
 
 use super::{Ledger, push_bounded};
@@ -198,9 +198,11 @@ fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> O
         }
         GroupFact::RebalanceEnded { protocol: None, .. } => Line::new(now, Tone::Change, "story.empty", group),
         GroupFact::RebalanceEnded { generation, protocol: Some(protocol), assignment } => {
-            let given = assignment.iter().map(|(_, partitions)| partitions.len()).sum::<usize>();
-            let all = ledger.groups.get(group).map_or(0, |books| books.delivery.partitions.len());
-            let key = if *protocol == Strategy::CooperativeSticky && given < all {
+            // Those that somebody owns now, and that the new assignment gives to nobody.
+            let given: BTreeSet<_> = assignment.iter().flat_map(|(_, partitions)| partitions).collect();
+            let mut owned = ledger.groups.get(group).into_iter().flat_map(|books| books.ownership.owned());
+            let withheld = owned.any(|partition| !given.contains(partition));
+            let key = if *protocol == Strategy::CooperativeSticky && withheld {
                 "story.assigned-withheld"
             } else if assignment.iter().any(|(_, partitions)| partitions.is_empty()) {
                 "story.assigned-idle"
@@ -219,10 +221,13 @@ fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> O
 
 /// What a crash will cost follows from how far the client had got, against what was committed.
 fn crash_line(now: Millis, client: &Name, ledger: &Ledger) -> Line {
-    let (mut uncommitted, mut unprocessed) = (0, 0);
+    let (mut uncommitted, mut unprocessed, mut never_committed) = (0, 0, false);
     for reading in ledger.books_of(client).into_iter().flat_map(|books| books.delivery.partitions.values()) {
         if let Some(&cursor) = reading.cursors.get(client) {
-            let committed = reading.committed.unwrap_or(0);
+            let Some(committed) = reading.committed else {
+                never_committed = true;
+                continue;
+            };
             uncommitted += reading.done.count(committed..cursor);
             unprocessed += (committed - cursor).max(0) - reading.done.count(cursor..committed);
         }
@@ -230,6 +235,7 @@ fn crash_line(now: Millis, client: &Name, ledger: &Ledger) -> Line {
     match (uncommitted, unprocessed) {
         (_, 1..) => Line::new(now, Tone::Trouble, "story.crashed-unprocessed", client).count(unprocessed),
         (1.., _) => Line::new(now, Tone::Trouble, "story.crashed-uncommitted", client).count(uncommitted),
+        _ if never_committed => Line::new(now, Tone::Trouble, "story.crashed-before-commit", client),
         _ => Line::new(now, Tone::Trouble, "story.crashed", client),
     }
 }

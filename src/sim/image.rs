@@ -38,6 +38,9 @@ pub struct Manifest {
     checked: BTreeMap<usize, Outcome>,
     ledger: Ledger,
     digest: Digest,
+    /// Events that the page had yet to add, and adds on opening.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub owed_events: Vec<serde_json::Value>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -102,6 +105,7 @@ impl World {
             checked: self.checks.done.clone(),
             ledger: self.observer.ledger.clone(),
             digest: self.observer.digest,
+            owed_events: Vec::new(),
         };
         (manifest, tails)
     }
@@ -113,7 +117,7 @@ impl World {
             store.put(chunk);
         }
         let recent = self.observer.recent.clone();
-        *self = match Self::restore(manifest, self.scenario.clone(), self.events_done + 1, recent, None, store) {
+        *self = match Self::restore(manifest, self.scenario.clone(), self.events_done + 1, recent, &[], store) {
             Ok(world) => world,
             Err(OpenError::Missing(missing)) => return Err(missing),
             Err(OpenError::Damaged(why)) => unreachable!("a fresh image does not open: {why}"),
@@ -123,7 +127,7 @@ impl World {
 
     /// Opens a saved workspace. That adds a `reboot` event to its scenario, which thus still tells the whole run.
     /// `store` must be one that no other world has used, also when recovering from a `torn` chunk.
-    pub fn open(manifest: Manifest, torn: Option<&Torn>, store: &mut ChunkStore) -> Result<Self, OpenError> {
+    pub fn open(manifest: Manifest, torn: &[Torn], store: &mut ChunkStore) -> Result<Self, OpenError> {
         let saved = Scenario::parse(&manifest.scenario)
             .map_err(|error| OpenError::Damaged(format!("its scenario, {error}")))?;
         if !manifest.prefilling.is_empty() {
@@ -141,10 +145,10 @@ impl World {
         scenario: Rc<Scenario>,
         events_done: usize,
         recent: Recent,
-        torn: Option<&Torn>,
+        torn: &[Torn],
         store: &mut ChunkStore,
     ) -> Result<Self, OpenError> {
-        let missing = store.missing(manifest.catalog_pages().filter(|id| torn.is_none_or(|torn| torn.id != *id)));
+        let missing = store.missing(manifest.catalog_pages().filter(|id| torn.iter().all(|torn| torn.id != *id)));
         if !missing.0.is_empty() {
             return Err(OpenError::Missing(missing));
         }
@@ -184,7 +188,7 @@ impl World {
         name: Name,
         saved: Vec<SavedPartition>,
         logs: &mut BTreeMap<(BrokerId, TopicPartition), Log>,
-        torn: Option<&Torn>,
+        torn: &[Torn],
         store: &mut ChunkStore,
     ) -> Result<(), OpenError> {
         let config = self.topic_config(&name);

@@ -56,7 +56,7 @@ fn a_reload_is_a_reboot_event() {
         let mut host = Host::new(BUSY);
         host.run_until(at);
         host.save();
-        let mut host = Host::open(host.disk, None).unwrap();
+        let mut host = Host::open(host.disk, &[]).unwrap();
         for later in [at, at + 2, END] {
             host.run_until(later);
             rebooted.run_until(later).unwrap();
@@ -74,7 +74,7 @@ fn a_reload_during_the_prefill_changes_nothing() {
     let mut reloads = 0;
     while host.step(0) && host.world.is_prefilling() {
         host.save();
-        host = Host::open(host.disk, None).unwrap();
+        host = Host::open(host.disk, &[]).unwrap();
         reloads += 1;
     }
     host.run_until(END);
@@ -135,7 +135,7 @@ fn the_disk_holds_just_what_its_manifest_needs() {
         host.commit(save);
         assert_eq!(host.disk.ids(), host.disk.needed(), "at {at}");
         if at % 4 == 0 && at > 15_000 {
-            host = Host::open(host.disk, None).unwrap();
+            host = Host::open(host.disk, &[]).unwrap();
         }
     }
 }
@@ -193,7 +193,7 @@ fn any_torn_chunk_leaves_a_running_world_and_a_tidy_disk() {
         let torn = Torn { id, remains: Chunk::decode(&bytes[..bytes.len() / 2]) };
         let mut disk = saved.disk.clone();
         disk.chunks.insert(id, bytes[..bytes.len() / 2].into());
-        let mut host = Host::open(disk, Some(&torn)).unwrap();
+        let mut host = Host::open(disk, std::slice::from_ref(&torn)).unwrap();
         host.run_until(4006);
         shortened += usize::from(stored_records(&host.world.report()) < before);
         host.save();
@@ -229,7 +229,7 @@ fn a_manifest_that_contradicts_itself_is_refused() {
         let mut manifest: Value = serde_json::from_str(&disk.manifest).unwrap();
         *manifest.pointer_mut(pointer).unwrap() = value;
         disk.manifest = manifest.to_string();
-        assert!(matches!(Host::open(disk, None), Err(OpenError::Damaged(_))), "{pointer}");
+        assert!(matches!(Host::open(disk, &[]), Err(OpenError::Damaged(_))), "{pointer}");
     }
 }
 

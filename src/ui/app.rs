@@ -246,7 +246,7 @@ impl App {
                 heading: Heading::of(&state),
                 trouble: Trouble::of(&state),
                 controls: Controls {
-                    playing: state.clock.playing,
+                    playing: state.clock.playing || state.clock.is_hurrying(),
                     speed: state.clock.speed,
                     now: world.now(),
                     fine: state.clock.stepping,

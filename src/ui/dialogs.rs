@@ -6,7 +6,8 @@ use yew::prelude::*;
 
 use super::editor::Editor;
 use super::text::{code_spans, lookup, plain, t};
-use super::{Action, Choice, Dialog, plain_options, use_lab, value_of};
+use super::widgets::{Choice, plain_options, value_of};
+use super::{Action, Dialog, use_lab};
 use crate::sim::World;
 use crate::view::commands;
 

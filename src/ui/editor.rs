@@ -5,7 +5,8 @@ use yew::prelude::*;
 
 use super::dialogs::{Modal, close};
 use super::text::{code_spans, t};
-use super::{download, use_lab};
+use super::use_lab;
+use super::widgets::download;
 use crate::scenario::{Scenario, ScenarioError};
 
 /// Selects from the place of the mistake to the end of its line, which also scrolls to it.

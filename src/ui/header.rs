@@ -3,7 +3,8 @@
 use yew::prelude::*;
 
 use super::text::{lookup, markup, plain, rich, t};
-use super::{Action, Choice, Dialog, use_lab};
+use super::widgets::Choice;
+use super::{Action, Dialog, use_lab};
 use crate::view::{PRESETS, Preset, bytes, clock};
 use crate::web::State;
 
@@ -22,6 +23,7 @@ impl Heading {
         let (scenario, size) = (state.world.scenario(), bytes(state.store.stored_bytes()));
         let saved = match state.saves.up_to {
             _ if state.unsaved.is_some() => t("saved.not").into(),
+            None if state.halt.is_some() => t("saved.not").into(),
             None => t("saved.not-yet").into(),
             Some(_) if state.saves.is_current() && !state.clock.playing => plain("saved.all", &[("size", &size)]),
             Some(time) => plain("saved.up-to", &[("time", &clock(time, 0)), ("size", &size)]),

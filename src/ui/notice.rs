@@ -3,7 +3,8 @@
 use yew::prelude::*;
 
 use super::text::{rich, t};
-use super::{download, use_lab};
+use super::use_lab;
+use super::widgets::download;
 use crate::view::{PRESETS, clock};
 use crate::web::{Halt, Playground, State, Unsaved};
 
@@ -38,7 +39,7 @@ impl Trouble {
             (Some(Halt::StorageFailed(why)), _) => {
                 ("notice.failed", why.as_str(), vec![Retry, GoOnUnsaved, Reload, Download])
             }
-            (Some(Halt::Torn(_, file)), _) => ("notice.torn", file.as_str(), vec![Recover, StartOver, Download]),
+            (Some(Halt::Torn(file)), _) => ("notice.torn", file.as_str(), vec![Recover, StartOver, Download]),
             (Some(Halt::OutOfMemory), _) => ("notice.memory", "", vec![StartOver, Download]),
             (None, Some(Unsaved::OtherTab)) => ("notice.other-tab", "", vec![Reload]),
             (None, Some(Unsaved::Unavailable(why))) => ("notice.unavailable", why.as_str(), vec![Reload, Download]),

@@ -16,7 +16,7 @@ const NAME_CHARACTERS: usize = 14;
 pub fn paint(node: &NodeRef, ownership: &Ownership, details: bool, theme: &Theme) {
     let Some(canvas) = node.cast::<HtmlCanvasElement>() else { return };
     let lanes = ownership.lanes.len().max(1) as f64;
-    let pitch = ((if details { 130.0 } else { 72.0 }) / lanes).clamp(12.0, 21.0).floor();
+    let pitch = ((if details { 100.0 } else { 72.0 }) / lanes).clamp(12.0, 21.0).floor();
     let height = MARKS_HEIGHT + lanes * pitch + AXIS_HEIGHT;
     _ = canvas.style().set_property("height", &format!("{height}px"));
     let Some(pen) = Pen::new(&canvas, canvas.client_width().into(), height) else { return };

@@ -3,7 +3,8 @@
 use yew::prelude::*;
 
 use super::text::{rich, t};
-use super::{Action, Choice, use_lab};
+use super::widgets::Choice;
+use super::{Action, use_lab};
 use crate::observe::Audit;
 use crate::protocol::Millis;
 use crate::view::clock;

@@ -9,7 +9,7 @@ use crate::config::Scope;
 use crate::observe::Audience;
 use crate::protocol::{GroupState, Name, Strategy};
 use crate::scenario::Action;
-use crate::sim::{ClientState, World};
+use crate::sim::{Client, ClientState, World};
 
 /// `start`, `stop`, `crash` or `remove`.
 pub fn act(verb: &str, target: &str) -> Value {
@@ -125,14 +125,21 @@ impl StrategySwitch {
 
     /// The remaining events, once it is time for them.
     pub fn finish(&self, world: &World) -> Option<Vec<Value>> {
-        let waiting: Vec<_> = world.clients().filter(|client| self.stopped.contains(client.spec.id())).collect();
         let empty = world.describe_group(&self.group).is_none_or(|group| group.state() == GroupState::Empty);
-        let closed = waiting.iter().all(|client| client.state != ClientState::Running);
+        let closed = self.waiting(world).all(|client| client.state != ClientState::Running);
         // Somebody has been started by hand, so the group may never be empty.
         let overtaken = members(world).any(|member| {
             member.spec.config.group_id.as_ref() == Some(&self.group)
                 && member.client.app().is_some_and(|app| !app.is_stopping())
         });
-        (overtaken || (empty && closed)).then(|| waiting.iter().map(|client| act("start", client.spec.id())).collect())
+        (overtaken || (empty && closed)).then(|| self.starts(world))
+    }
+
+    pub fn starts(&self, world: &World) -> Vec<Value> {
+        self.waiting(world).map(|client| act("start", client.spec.id())).collect()
+    }
+
+    fn waiting<'a>(&self, world: &'a World) -> impl Iterator<Item = &'a Client> {
+        world.clients().filter(|client| self.stopped.contains(client.spec.id()))
     }
 }

@@ -60,6 +60,24 @@ fn a_crash_shows_who_is_dead_what_waits_and_what_will_come_again() {
     assert_eq!(run.until(30_000).observer().ledger.audit(&billing()).duplicated, amber as i64);
 }
 
+#[test]
+fn a_crash_before_the_first_commit_promises_no_repeats() {
+    let mut run = Run::preset("first-look");
+    run.until(3000);
+    run.0.dispatch(&[commands::act("crash", "c2")]).unwrap();
+    assert_eq!(&*told(run.until(3000), "story.crashed-before-commit").who, "c2");
+}
+
+#[test]
+fn partitions_are_said_to_be_held_back_only_when_a_second_round_follows() {
+    let mut run = Run::preset("consumer-crash-cooperative");
+    let said = |world: &World, key| world.observer().recent.story.lines.iter().filter(|line| line.key == key).count();
+    assert_eq!(said(run.until(20_000), "story.assigned-withheld"), 0);
+    run.0.dispatch(&[commands::act("start", "c2")]).unwrap();
+    let world = run.until(30_000);
+    assert_eq!([said(world, "story.assigned-withheld"), said(world, "story.rebalance.second-round")], [1, 1]);
+}
+
 fn join_names(tapes: &[&Tape]) -> String {
     crate::observe::join(tapes.iter().map(|tape| &tape.partition))
 }

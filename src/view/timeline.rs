@@ -52,6 +52,12 @@ impl Ownership {
             let commits = history.commits.iter().map(|(at, _)| *at).filter(|at| *at >= start);
             Lane { partition: partition.clone(), spans: spans.collect(), commits: commits.collect() }
         };
+        let ours = |client: &Name| {
+            observer
+                .ledger
+                .tally(client)
+                .is_some_and(|tally| tally.audience.is_some() && tally.audience.as_ref() == audience)
+        };
         let mark = |line: &Line| {
             let key = match line.key {
                 key if key.starts_with("story.crashed") => "timeline.crash",
@@ -61,7 +67,7 @@ impl Ownership {
                 "story.poll-timed-out" => "timeline.poll-timeout",
                 _ => return None,
             };
-            (line.at > start && hues.contains_key(&line.who)).then(|| Line::new(line.at, line.tone, key, &line.who))
+            (line.at > start && ours(&line.who)).then(|| Line::new(line.at, line.tone, key, &line.who))
         };
         let lines = observer.recent.story.lines.iter().filter(|line| line.tone != Tone::Routine);
         Self {

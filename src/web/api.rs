@@ -13,6 +13,19 @@ use crate::scenario::Scenario;
 /// The longest duration that a scenario can state.
 const LATEST_MS: f64 = 3650.0 * 86_400_000.0;
 
+#[wasm_bindgen]
+extern "C" {
+    /// The script that started the page. It is told what it would need if the engine died.
+    #[derive(Clone)]
+    pub type Host;
+    #[wasm_bindgen(method, js_name = scenarioChanged)]
+    pub fn scenario_changed(this: &Host, text: &str);
+    #[wasm_bindgen(method, js_name = storageAcquired)]
+    pub fn storage_acquired(this: &Host);
+    #[wasm_bindgen(method)]
+    pub fn panicked(this: &Host, message: &str);
+}
+
 /// The two ends of a promise.
 pub(super) struct Waiter(Function, Function);
 
@@ -35,13 +48,7 @@ fn to_js(value: &Value) -> Result<JsValue, JsValue> {
 }
 
 #[wasm_bindgen]
-pub struct Api(Playground);
-
-impl From<Playground> for Api {
-    fn from(playground: Playground) -> Self {
-        Self(playground)
-    }
-}
+pub struct Api(pub(crate) Playground);
 
 #[wasm_bindgen]
 impl Api {
@@ -69,7 +76,7 @@ impl Api {
                 "cannot seek back from {now} ms to {time} ms; load the scenario again to rerun it"
             )));
         }
-        self.0.pause();
+        self.0.change(|state| state.clock.playing = false);
         Ok(promise(|waiter| self.0.when_reached(time, waiter)))
     }
 

@@ -101,10 +101,14 @@ impl Disk {
         &self,
         manifest: &str,
         plan: &SavePlan,
+        replace: bool,
     ) -> Result<impl Future<Output = Result<(), DiskError>> + use<>, DiskError> {
         let transaction = self.transaction(IdbTransactionMode::Readwrite)?;
         let write = || {
             let chunks = transaction.object_store(CHUNKS)?;
+            if replace {
+                chunks.clear()?;
+            }
             for (id, chunk) in &plan.put {
                 chunks.put_with_key(&Uint8Array::from(&chunk.encode()[..]), &id.to_string().into())?;
             }
@@ -119,7 +123,7 @@ impl Disk {
         Ok(finish(transaction))
     }
 
-    /// It is a transaction of its own because a full browser refuses any that also writes.
+    /// A full browser refuses a transaction that also writes, however much it would free.
     pub async fn wipe(&self) -> Result<(), DiskError> {
         let transaction = self.transaction(IdbTransactionMode::Readwrite)?;
         for store in [WORKSPACES, CHUNKS] {

@@ -66,6 +66,18 @@ impl Clock {
         (self.playing, self.stepping, self.search) = (true, false, None);
     }
 
+    pub(super) fn pause(&mut self, now: Millis) {
+        (self.playing, self.search) = (false, None);
+        self.waiters
+            .extract_if(.., |(time, _)| *time > now)
+            .for_each(|(_, waiter)| waiter.reject("the seek was paused"));
+    }
+
+    /// It is running flat out towards a goal.
+    pub fn is_hurrying(&self) -> bool {
+        self.search.is_some() || !self.waiters.is_empty()
+    }
+
     pub(super) fn abandon(&mut self, why: &str) {
         (self.search, self.stepping) = (None, false);
         self.waiters.drain(..).for_each(|(_, waiter)| waiter.reject(&format!("the run stopped: {why}")));
@@ -134,12 +146,13 @@ impl State {
         self.clock.chunks_read += 1;
         if chunk.id() == id {
             self.store.load(id, chunk);
-        } else if self.halt.is_none() {
+        } else {
+            self.torn.push(Torn { id, remains: chunk });
             let file = self
                 .world
                 .segment_with(id)
                 .map_or(id.to_string(), |(partition, base)| format!("{partition}/{base:020}.log"));
-            self.stop(Halt::Torn(Torn { id, remains: chunk }, file));
+            self.stop(Halt::Torn(file));
         }
     }
 

@@ -11,7 +11,7 @@ mod saving;
 use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
-pub use api::Api;
+pub use api::{Api, Host};
 use disk::Disk;
 pub use driver::wall_clock;
 use driver::{Clock, Goal};
@@ -48,7 +48,7 @@ pub enum Halt {
     StorageFull,
     StorageFailed(String),
     /// With the segment's file name.
-    Torn(Torn, String),
+    Torn(String),
     OutOfMemory,
 }
 
@@ -64,6 +64,8 @@ pub struct State {
     pub previous: Option<Rc<Scenario>>,
     /// Counts worlds, so that what was begun for one is never finished on another.
     pub epoch: u32,
+    /// Damaged chunks that the stored workspace still names.
+    torn: Vec<Torn>,
     cache_bytes: i64,
     disk: Option<Disk>,
 }
@@ -76,8 +78,7 @@ struct Shared {
     state: RefCell<State>,
     /// Called once per animation frame while there is anything new to show.
     on_frame: RefCell<Option<Rc<dyn Fn()>>>,
-    /// Told each version of the scenario, so that it can be offered even after the engine has died.
-    on_scenario: Box<dyn Fn(&str)>,
+    host: Host,
 }
 
 impl PartialEq for Playground {
@@ -131,10 +132,12 @@ impl Playground {
                 state.previous = Some(state.world.scenario().clone());
             }
             state.replace(World::new(scenario), ChunkStore::default());
-            state.saves.wipe = true;
+            state.saves.replace = true;
+            state.torn.clear();
             state.unsaved.take_if(|why| *why == Unsaved::ByChoice);
         });
         self.scenario_changed();
+        self.save_soon();
         self.pump();
     }
 
@@ -146,15 +149,16 @@ impl Playground {
 
     fn scenario_changed(&self) {
         let scenario = self.state().world.scenario().clone();
-        (self.0.on_scenario)(scenario.text());
+        self.0.host.scenario_changed(scenario.text());
     }
 
     pub fn play(&self) {
         self.change(|state| state.clock.play());
     }
 
+    /// It also ends a seek or a skip that is under way.
     pub fn pause(&self) {
-        self.change(|state| state.clock.playing = false);
+        self.change(|state| state.clock.pause(state.world.now()));
         self.save_soon();
     }
 
@@ -186,6 +190,7 @@ impl State {
         self.epoch += 1;
         self.switches.clear();
         self.clock.abandon("the workspace was replaced");
+        self.saves.abandon("the workspace was replaced");
         self.saves.revision += 1;
         self.saves.up_to = None;
     }
@@ -194,7 +199,7 @@ impl State {
         let why = match &halt {
             Halt::StorageFull => "the browser's storage is full".into(),
             Halt::StorageFailed(why) => format!("the browser's storage failed: {why}"),
-            Halt::Torn(_, file) => format!("stored records of {file} are damaged"),
+            Halt::Torn(file) => format!("stored records of {file} are damaged"),
             Halt::OutOfMemory => "the run would hold more than 1 GB in memory".into(),
         };
         self.clock.abandon(&why);

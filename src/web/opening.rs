@@ -8,7 +8,7 @@ use serde::Deserialize;
 use wasm_bindgen_futures::spawn_local;
 
 use super::disk::{Disk, DiskError};
-use super::{Clock, Halt, Playground, Saves, Shared, State, Unsaved, lock};
+use super::{Clock, Halt, Host, Playground, Saves, Shared, State, Unsaved, lock};
 use crate::log::{Chunk, ChunkStore, OpenError, Torn};
 use crate::sim::{FORMAT_VERSION, Manifest, World};
 use crate::view::PRESETS;
@@ -32,14 +32,15 @@ impl From<DiskError> for Unsaved {
 
 impl Playground {
     /// Opens the stored workspace, or else the first preset.
-    pub async fn open(cache_bytes: i64, on_scenario: impl Fn(&str) + 'static) -> Self {
+    pub async fn open(cache_bytes: i64, host: Host) -> Self {
         let disk = async {
             lock::acquire().await?;
+            host.storage_acquired();
             Ok::<_, Unsaved>(Disk::open().await?)
         }
         .await;
         let stored = match &disk {
-            Ok(disk) => read_workspace(disk, None).await,
+            Ok(disk) => read_workspace(disk, &[]).await,
             Err(why) => Err(why.clone()),
         };
         let unsaved = stored.as_ref().err().cloned();
@@ -55,14 +56,11 @@ impl Playground {
             switches: Vec::new(),
             previous: None,
             epoch: 0,
+            torn: Vec::new(),
             cache_bytes,
             disk: disk.ok(),
         };
-        let playground = Self(Rc::new(Shared {
-            state: RefCell::new(state),
-            on_frame: RefCell::new(None),
-            on_scenario: Box::new(on_scenario),
-        }));
+        let playground = Self(Rc::new(Shared { state: RefCell::new(state), on_frame: RefCell::new(None), host }));
         playground.scenario_changed();
         playground.keep_saving();
         playground
@@ -71,13 +69,12 @@ impl Playground {
     /// Reopens the last save with the damaged log cut short, as a broker would after an unclean stop.
     pub fn recover(&self) {
         let state = self.state();
-        let (Some(Halt::Torn(torn, _)), Some(disk), epoch) = (state.halt.clone(), state.disk.clone(), state.epoch)
-        else {
+        let (torn, Some(disk), epoch) = (state.torn.clone(), state.disk.clone(), state.epoch) else {
             return;
         };
         let this = self.clone();
         spawn_local(async move {
-            let recovered = read_workspace(&disk, Some(&torn)).await;
+            let recovered = read_workspace(&disk, &torn).await;
             if this.state().epoch != epoch {
                 return;
             }
@@ -94,7 +91,7 @@ impl Playground {
     }
 }
 
-async fn read_workspace(disk: &Disk, torn: Option<&Torn>) -> Result<Option<(World, ChunkStore)>, Unsaved> {
+async fn read_workspace(disk: &Disk, torn: &[Torn]) -> Result<Option<(World, ChunkStore)>, Unsaved> {
     let Some(text) = disk.manifest().await? else { return Ok(None) };
     let envelope: Envelope =
         serde_json::from_str(&text).map_err(|error| Unsaved::Damaged { why: error.to_string(), scenario: None })?;
@@ -102,7 +99,7 @@ async fn read_workspace(disk: &Disk, torn: Option<&Torn>) -> Result<Option<(Worl
         return Err(Unsaved::Newer);
     }
     let damaged = |why: String| Unsaved::Damaged { why, scenario: envelope.scenario.clone() };
-    let manifest: Manifest = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
+    let mut manifest: Manifest = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
 
     let mut store = ChunkStore::default();
     let pages: Vec<_> = manifest.catalog_pages().collect::<BTreeSet<_>>().into_iter().collect();
@@ -113,8 +110,15 @@ async fn read_workspace(disk: &Disk, torn: Option<&Torn>) -> Result<Option<(Worl
         }
         store.load(*id, page);
     }
+    let owed = std::mem::take(&mut manifest.owed_events);
     match World::open(manifest, torn, &mut store) {
-        Ok(world) => Ok(Some((world, store))),
+        Ok(mut world) => {
+            // Only a scenario at its size limit can refuse these, and it must open all the same.
+            if !owed.is_empty() {
+                _ = world.dispatch(&owed);
+            }
+            Ok(Some((world, store)))
+        }
         Err(OpenError::Damaged(why)) => Err(damaged(why)),
         Err(OpenError::Missing(_)) => Err(damaged("a log's list of segments is not one".into())),
     }

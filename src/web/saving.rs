@@ -9,6 +9,7 @@ use web_sys::EventTarget;
 use super::api::Waiter;
 use super::disk::DiskError;
 use super::{Halt, Playground, State, Unsaved};
+use crate::log::SavePlan;
 use crate::protocol::Millis;
 
 const SAVE_EVERY_MS: u32 = 750;
@@ -19,8 +20,8 @@ pub struct Saves {
     committed: u64,
     /// The simulated time of the last committed save.
     pub up_to: Option<Millis>,
-    /// What is stored belongs to a workspace that has been replaced.
-    pub(super) wipe: bool,
+    /// What is stored belongs to a workspace that has been replaced, and goes with the next save.
+    pub(super) replace: bool,
     in_progress: bool,
     /// A save was asked for while none could start.
     overdue: bool,
@@ -33,7 +34,7 @@ impl Default for Saves {
             revision: 1,
             committed: 0,
             up_to: None,
-            wipe: false,
+            replace: false,
             in_progress: false,
             overdue: false,
             waiters: Vec::new(),
@@ -58,6 +59,14 @@ impl Saves {
 impl State {
     pub(super) fn is_saving(&self) -> bool {
         self.unsaved.is_none()
+    }
+
+    fn committed(&mut self, plan: SavePlan, revision: u64, now: Millis) {
+        self.store.saved(plan);
+        self.torn.clear();
+        let saves = &mut self.saves;
+        (saves.committed, saves.up_to, saves.replace) = (revision, Some(now), false);
+        saves.waiters.extract_if(.., |(wanted, _)| *wanted <= revision).for_each(|(_, waiter)| waiter.resolve());
     }
 
     pub(super) fn disk_failed(&mut self, error: DiskError) {
@@ -125,39 +134,27 @@ impl Playground {
             return;
         }
         state.saves.in_progress = true;
-        let epoch = state.epoch;
-        if std::mem::take(&mut state.saves.wipe) {
-            state.saves.overdue = true;
-            return self
-                .after_writing(epoch, async move { disk.wipe().await }, |state, wiped| state.saves.wipe |= !wiped);
-        }
-        let (manifest, tails) = state.world.image();
+        let (mut manifest, tails) = state.world.image();
+        manifest.owed_events = state.switches.iter().flat_map(|switch| switch.starts(&state.world)).collect();
+        let manifest = serde_json::to_string(&manifest).expect("a manifest has only text for keys");
         let (plan, revision, now) = (state.store.plan_save(tails), state.saves.revision, state.world.now());
-        let writing = disk.save(&serde_json::to_string(&manifest).expect("a manifest has only text for keys"), &plan);
-        self.after_writing(epoch, async { writing?.await }, move |state, committed| {
-            if committed {
-                state.store.saved(plan);
-                (state.saves.committed, state.saves.up_to) = (revision, Some(now));
-                let done = state.saves.waiters.extract_if(.., |(wanted, _)| *wanted <= revision);
-                done.for_each(|(_, waiter)| waiter.resolve());
-            }
-        });
-    }
-
-    fn after_writing(
-        &self,
-        epoch: u32,
-        writing: impl Future<Output = Result<(), DiskError>> + 'static,
-        then: impl FnOnce(&mut State, bool) + 'static,
-    ) {
-        let this = self.clone();
+        let (this, epoch, replace) = (self.clone(), state.epoch, state.saves.replace);
+        let writing = disk.save(&manifest, &plan, replace);
         spawn_local(async move {
-            let outcome = writing.await;
+            let mut outcome = async { writing?.await }.await;
+            if replace && matches!(outcome, Err(DiskError::Full)) {
+                outcome = async {
+                    disk.wipe().await?;
+                    disk.save(&manifest, &plan, false)?.await
+                }
+                .await;
+            }
             this.change(|state| {
                 state.saves.in_progress = false;
-                if state.epoch == epoch {
-                    then(state, outcome.is_ok());
-                    outcome.unwrap_or_else(|error| state.disk_failed(error));
+                match outcome {
+                    _ if state.epoch != epoch => {}
+                    Ok(()) => state.committed(plan, revision, now),
+                    Err(error) => state.disk_failed(error),
                 }
             });
             this.pump();

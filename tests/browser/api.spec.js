@@ -42,6 +42,14 @@ test('bad calls are refused with real errors, and change nothing', async ({ page
   expect(await report(page)).toEqual(before);
 });
 
+test('pausing ends a long seek', async ({ page }) => {
+  await open(page);
+  const seeking = page.evaluate(() => brokerlab.seek(1e11).catch((error) => error.message));
+  await expect.poll(async () => (await report(page)).time_ms).toBeGreaterThan(600_000);
+  await page.getByRole('button', { name: 'Pause' }).click();
+  expect(await seeking).toBe('the seek was paused');
+});
+
 plain('if the engine dies, the page says so and offers the scenario', async ({ page }) => {
   await open(page);
   await page.evaluate(() => {

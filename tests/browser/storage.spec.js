@@ -80,6 +80,8 @@ test('a browser that is killed while writing loses nothing that was called saved
     await page.getByLabel('Speed').selectOption('100');
     await button(page, 'Play').click();
     await page.waitForTimeout(playMs);
+    const [minutes, seconds] = (await page.getByTestId('saved').textContent()).match(/\d+:\d+/)[0].split(':');
+    promised.time_ms = Math.max(promised.time_ms, (minutes * 60 + Number(seconds)) * 1000);
     const session = await context.browser().newBrowserCDPSession();
     const { processInfo } = await session.send('SystemInfo.getProcessInfo');
     const closed = context.waitForEvent('close');
@@ -213,6 +215,44 @@ test('a torn segment is named, and recovery cuts it at the first bad batch', asy
   const after = await advance(page, 5000);
   expect([ends(before), ends(after)]).toEqual([[50], [49]]);
   expect(after.consumers.c1.processed).toBe(50 + 49);
+});
+
+test('damage in two partitions of the offsets topic is recovered in turn', async ({ page }) => {
+  const second = '{ id = "c2", subscribe = "orders", config = { "group.id" = "audit" } }, { id = "c1"';
+  await open(page);
+  await run(page, STEADY.replace('{ id = "c1"', second), 9000);
+  await saved(page);
+  await leave(page);
+  const ofGroups = Object.entries((await storage(page)).chunks).filter(([, bytes]) => Buffer.from(bytes).includes('consumer'));
+  expect(ofGroups).toHaveLength(2);
+  await storage(page, ofGroups.map(([id, bytes]) => ['chunks', id, bytes.slice(0, -5)]));
+
+  await open(page);
+  const first = await notice(page).locator('code').textContent();
+  await button(page, 'Recover').click();
+  await expect(notice(page).locator('code')).not.toHaveText(first);
+  await button(page, 'Recover').click();
+  await expect(page.getByTestId('saved')).toHaveText(/^Saved/);
+  await expect(notice(page)).toHaveCount(0);
+});
+
+test('a scenario that has just been loaded survives a reload at once', async ({ page }) => {
+  await page.addInitScript(() => (window.setInterval = () => 0));
+  await open(page);
+  await saved(page);
+  await page.evaluate((toml) => brokerlab.load(toml), STEADY);
+  await open(page);
+  expect(await page.evaluate(() => brokerlab.scenario())).toContain(STEADY);
+});
+
+test('a reload in the middle of a strategy switch finishes it', async ({ page }) => {
+  await open(page);
+  await advance(page, 3000);
+  await button(page, 'Details').click();
+  await page.getByLabel('Assignment strategy of billing').selectOption('sticky');
+  await saved(page);
+  await openPaused(page);
+  expect((await advance(page, 3000)).groups.billing).toMatchObject({ state: 'Stable', assignor: 'sticky' });
 });
 
 test('a workspace of format 1 opens', async ({ page }) => {

@@ -23,7 +23,7 @@ fn disk(fixture: &str) -> Disk {
 /// Saved at 10 s: four old records and six new ones were committed, and a last one processed but not committed.
 #[test]
 fn format_1_opens_with_its_records_and_commits() {
-    let mut host = Host::open(disk(include_str!("../../../tests/fixtures/workspace-1.json")), None).unwrap();
+    let mut host = Host::open(disk(include_str!("../../../tests/fixtures/workspace-1.json")), &[]).unwrap();
     host.run_until(10_000);
     let report = host.world.report();
     assert_eq!(report["topics"]["orders"]["partitions"][0]["high_watermark"], 11);

@@ -20,7 +20,7 @@ impl Disk {
 
     /// The chunks that are asked for in opening the workspace and reading every replica to its end.
     pub fn needed(&self) -> BTreeSet<ChunkId> {
-        let mut host = Host::open(self.clone(), None).unwrap();
+        let mut host = Host::open(self.clone(), &[]).unwrap();
         host.files();
         let absent = host.store.missing(self.ids()).0;
         self.ids().into_iter().filter(|id| !absent.contains(id)).collect()
@@ -51,7 +51,7 @@ impl Host {
         Self { world, store: ChunkStore::default(), disk: Disk::default(), cache: i64::MAX, loads: 0 }
     }
 
-    pub fn open(disk: Disk, torn: Option<&Torn>) -> Result<Self, OpenError> {
+    pub fn open(disk: Disk, torn: &[Torn]) -> Result<Self, OpenError> {
         let mut store = ChunkStore::default();
         loop {
             match World::open(serde_json::from_str(&disk.manifest).unwrap(), torn, &mut store) {

@@ -9,7 +9,8 @@ use yew::prelude::*;
 
 use super::story::tone_class;
 use super::text::{plain, plain_line, rich, t};
-use super::{Action, Choice, Dialog, Lab, use_lab, value_of};
+use super::widgets::{Choice, value_of};
+use super::{Action, Dialog, Lab, use_lab};
 use crate::protocol::{Name, Offset, TopicPartition};
 use crate::sim::ClientState;
 use crate::view::{Inspection, RecordState, Selection, Subject, clock};

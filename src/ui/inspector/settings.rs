@@ -3,7 +3,8 @@
 use yew::prelude::*;
 
 use crate::ui::text::{Term, code_spans, lookup, plain, t};
-use crate::ui::{Choice, plain_options, use_lab, value_of};
+use crate::ui::use_lab;
+use crate::ui::widgets::{Choice, plain_options, value_of};
 use crate::view::{Field, commands};
 
 #[derive(PartialEq, Properties)]

@@ -8,7 +8,8 @@ use crate::protocol::{GroupState, Name, Strategy};
 use crate::sim::ClientState;
 use crate::ui::story::tone_class;
 use crate::ui::text::{Term, lookup, plain, plain_line, rich, rich_line, setting, t};
-use crate::ui::{Action, Choice, Dialog, plain_options, use_lab};
+use crate::ui::widgets::{Choice, plain_options};
+use crate::ui::{Action, Dialog, use_lab};
 use crate::view::*;
 
 #[derive(PartialEq, Properties)]
@@ -136,6 +137,7 @@ fn Consumer(ConsumerProps { card, selected, details, roomy, suggested }: &Consum
     let classes = classes!(
         "card",
         "consumer",
+        (!running).then_some("idle"),
         format!("hue-{}", card.hue),
         tone_class(card.status.tone),
         selected.then_some("selected")

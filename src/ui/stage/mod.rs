@@ -43,6 +43,7 @@ pub fn StagePanel(Props { stage, details, selection, node }: &Props) -> Html {
         Density::HeatMap => "heat",
     };
     let roomy = !details && stage.groups.shown.iter().map(|group| group.members.shown.len()).sum::<usize>() <= 2;
+    let has_topic = !stage.topics.shown.is_empty();
     let add = |key, dialog| html!(<button class="add" onclick={lab.on(Action::Open(Some(dialog)))}>{ t(key) }</button>);
     html! {
         <section class="panel stage" aria-label={t("stage")}>
@@ -55,7 +56,7 @@ pub fn StagePanel(Props { stage, details, selection, node }: &Props) -> Html {
                             <Producer card={card.clone()} {details} selected={selected.as_ref() == Some(&card.id)} />
                         }
                         { more(stage.producers.more) }
-                        if details || stage.producers.shown.is_empty() {
+                        if has_topic && (details || stage.producers.shown.is_empty()) {
                             { add("add.producer", Dialog::NewProducer) }
                         }
                     </div>
@@ -70,12 +71,6 @@ pub fn StagePanel(Props { stage, details, selection, node }: &Props) -> Html {
                         }
                     }
                     { more(stage.topics.more) }
-                    <div class="foot">
-                        <Legend density={stage.density} {details} marks={Marks::on(stage)} />
-                        if details || stage.topics.shown.is_empty() {
-                            { add("add.topic", Dialog::NewTopic) }
-                        }
-                    </div>
                 </div>
                 <div class="groups">
                     for group in &stage.groups.shown {
@@ -83,7 +78,13 @@ pub fn StagePanel(Props { stage, details, selection, node }: &Props) -> Html {
                             selected={selected.clone()} {details} {roomy} />
                     }
                     { more(stage.groups.more) }
-                    if details || stage.groups.shown.is_empty() {
+                </div>
+                <div class="foot">
+                    <Legend density={stage.density} {details} marks={Marks::on(stage)} />
+                    if details || stage.topics.shown.is_empty() {
+                        { add("add.topic", Dialog::NewTopic) }
+                    }
+                    if has_topic && (details || stage.groups.shown.is_empty()) {
                         { add("add.group", Dialog::NewGroup) }
                     }
                 </div>

@@ -5,10 +5,10 @@ use crate::ui::canvas::{Pen, Rect, Theme, text_width};
 use crate::ui::text::plain;
 use crate::view::{Cell, GAP_SLOTS, RecordState, Tape, short_offset};
 
-const PITCH: f64 = 30.0;
-const CELL: f64 = 27.0;
+const PITCH: f64 = 27.0;
+const CELL: f64 = 25.0;
 /// A row must be this high for its markers to have words.
-const WORDY_HEIGHT: f64 = 54.0;
+const WORDY_HEIGHT: f64 = 56.0;
 /// Lags at which a heat map's tile is at its hottest, and how many records a bar spans at least.
 const HOTTEST_LAG: f64 = 100_000.0;
 const SHORTEST_BAR: i64 = 50;
@@ -46,14 +46,15 @@ pub fn paint_tape(pen: &Pen, area: Rect, tape: &Tape, selected: Option<Offset>, 
             Some(before) => before.slot + 2,
             None => 0,
         };
-        area.x + slots as f64 * PITCH - 1.5
+        area.x + slots as f64 * PITCH - 1.0
     };
     pen.font(&theme.sans);
     let marker = |offset: Offset, y: f64, towards: f64, colour: &str, key| {
         let x = boundary(offset);
         pen.arrow((x, y), (0.0, 8.0 * towards)).fill(colour);
         if area.h >= WORDY_HEIGHT {
-            let words = plain(key, &[("offset", &offset)]);
+            let off_tape = tape.cells.first().is_some_and(|first| offset < first.offset);
+            let words = if off_tape { "← " } else { "" }.to_owned() + &plain(key, &[("offset", &offset)]);
             let (dx, align) = if x + 9.0 + text_width(&words) < area.right() { (9.0, "left") } else { (-9.0, "right") };
             pen.text(&words, (x + dx, y - 6.0 * towards), align, &theme.muted);
         }
@@ -90,7 +91,7 @@ fn paint_cell(pen: &Pen, rect: Rect, cell: &Cell, hue: &str, theme: &Theme) {
             .fill(&theme.trouble);
     }
     if cell.starts_segment {
-        pen.path([(rect.x - 2.0, rect.y - 4.0), (rect.x - 2.0, rect.bottom() + 4.0)]).stroke(&theme.ink, 1.5);
+        pen.path([(rect.x - 1.5, rect.y - 4.0), (rect.x - 1.5, rect.bottom() + 4.0)]).stroke(&theme.ink, 1.5);
     }
 }
 
