@@ -72,15 +72,24 @@ function nowOrWhenReady(act: () => void): void {
   else void ready.then(act);
 }
 
+// JSON would turn NaN into null, which means "not given".
+const keepOddNumbers = (_: string, value: unknown): unknown =>
+  typeof value === 'number' && !Number.isFinite(value) ? String(value) : value;
+
+function text(toml: unknown): string {
+  if (typeof toml !== 'string') throw new TypeError('load takes a scenario as a string of TOML');
+  return toml;
+}
+
 Object.assign(window, {
   brokerlab: {
     ready,
     play: (): void => nowOrWhenReady(() => engine().play()),
     pause: (): void => nowOrWhenReady(() => engine().pause()),
     seek: (timeMs: unknown): Promise<void> => whileAlive(ready.then(() => engine().seek(timeMs))),
-    dispatch: (event: unknown): void => engine().dispatch(JSON.stringify(event ?? null)),
+    dispatch: (event: unknown): void => engine().dispatch(JSON.stringify(event ?? null, keepOddNumbers)),
     report: (): unknown => engine().report(),
-    load: (toml: unknown): Promise<void> => whileAlive(ready.then(() => engine().load(String(toml)))),
+    load: (toml: unknown): Promise<void> => whileAlive(ready.then(() => engine().load(text(toml)))),
     saved: (): Promise<void> => whileAlive(ready.then(() => engine().saved())),
     scenario: (): string => engine().scenario(),
     storage: (): unknown => engine().storage(),

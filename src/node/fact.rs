@@ -44,6 +44,10 @@ pub enum GroupFact {
         reason: RebalanceReason,
         member_id: Name,
     },
+    /// A member joined while a rebalance was already under way.
+    MemberAdded {
+        member_id: Name,
+    },
     /// A member was removed while a rebalance was already under way.
     MemberRemoved {
         reason: RebalanceReason,
@@ -168,6 +172,7 @@ pub enum PositionedBy {
     /// `auto.offset.reset`, after OFFSET_OUT_OF_RANGE.
     OutOfRange,
     Seek,
+    SeekToTime,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

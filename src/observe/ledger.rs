@@ -180,7 +180,7 @@ impl Ledger {
         let books = self.groups.entry(group.clone()).or_default();
         match fact {
             GroupFact::RebalanceStarted { reason, .. } => books.ownership.rebalance_started(*reason, now),
-            GroupFact::MemberRemoved { .. } => {}
+            GroupFact::MemberAdded { .. } | GroupFact::MemberRemoved { .. } => {}
             GroupFact::RebalanceEnded { .. } => books.ownership.rebalance_ended(now),
             GroupFact::Committed(offsets) | GroupFact::Loaded(offsets) => {
                 for (partition, offset) in offsets.iter() {

@@ -46,6 +46,13 @@ impl Ownership {
         self.partitions.iter().filter(|(_, tenure)| tenure.owned).map(|(partition, _)| partition)
     }
 
+    /// The client lets go of everything in the middle of a rebalance, as an eager member does.
+    pub fn gives_up_all(&self, client: &Name, count: usize) -> bool {
+        let owned =
+            self.partitions.values().filter(|tenure| tenure.owned && tenure.last_owner.as_ref() == Some(client));
+        self.rebalances.back().is_some_and(|last| last.ended_ms.is_none()) && owned.count() == count
+    }
+
     pub fn rebalance_started(&mut self, reason: RebalanceReason, now: Millis) {
         self.rebalance_ended(now);
         let revoked = std::mem::take(&mut self.revoked_ahead);

@@ -70,12 +70,14 @@ pub fn join(items: impl IntoIterator<Item = impl Display>) -> String {
 pub struct Story {
     /// Oldest first.
     pub lines: VecDeque<Line>,
-    /// How many lines above routine there have been.
+    /// How many lines there have been, and how many of them above routine.
+    pub told: u64,
     pub notable: u64,
 }
 
 impl Story {
     fn tell(&mut self, line: Line) {
+        self.told += 1;
         self.notable += u64::from(line.tone != Tone::Routine);
         push_bounded(&mut self.lines, line, LINES_KEPT);
     }
@@ -117,7 +119,9 @@ impl Story {
             ClientFact::Exited(Exit::Crashed) => self.tell(crash_line(now, client, ledger)),
             ClientFact::Exited(Exit::Stopped) => self.tell(line(Tone::Change, "story.stopped")),
             ClientFact::Exited(Exit::Failed(exception)) => {
-                self.tell(line(Tone::Trouble, "story.failed").with("error", exception.0))
+                self.lines
+                    .retain(|old| !(old.key == "story.error" && old.who == *client && old.values[0].1 == exception.0));
+                self.tell(line(Tone::Trouble, failure_key(*exception)).with("error", exception.0));
             }
             ClientFact::SentOnRequest { partition, by_key } => {
                 self.tell(
@@ -139,7 +143,11 @@ impl Story {
                 self.tell(line(Tone::Trouble, "story.poll-timed-out").with("ms", max_poll_interval_ms));
             }
             ClientFact::Listener(Callback::Revoked, partitions) if !partitions.is_empty() => {
-                self.tell(line(Tone::Change, "story.revoked").items(partitions));
+                let eager =
+                    ledger.books_of(client).is_some_and(|books| books.ownership.gives_up_all(client, partitions.len()));
+                self.tell(
+                    line(Tone::Change, if eager { "story.revoked-eagerly" } else { "story.revoked" }).items(partitions),
+                );
             }
             ClientFact::Listener(Callback::Lost, partitions) => {
                 self.tell(line(Tone::Risk, "story.lost").items(partitions))
@@ -151,6 +159,7 @@ impl Story {
                     PositionedBy::Reset => (Tone::Risk, "story.reset"),
                     PositionedBy::OutOfRange => (Tone::Risk, "story.out-of-range"),
                     PositionedBy::Seek => (Tone::Change, "story.sought"),
+                    PositionedBy::SeekToTime => (Tone::Change, "story.sought-time"),
                 };
                 self.merge(line(tone, key).items([format!("{partition} @ {offset}")]));
             }
@@ -177,6 +186,16 @@ impl Story {
     }
 }
 
+fn failure_key(exception: Exception) -> &'static str {
+    let causes = [
+        (ErrorCode::InvalidSessionTimeout.into(), "story.failed-session"),
+        (ErrorCode::InconsistentGroupProtocol.into(), "story.failed-assignor"),
+        (ErrorCode::OffsetOutOfRange.into(), "story.failed-position"),
+        (Exception::NO_OFFSET_FOR_PARTITION, "story.failed-position"),
+    ];
+    causes.into_iter().find(|(cause, _)| *cause == exception).map_or("story.failed", |(_, key)| key)
+}
+
 fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> Option<Line> {
     use RebalanceReason::*;
     let about = |tone, key, member_id| Line::new(now, tone, key, ledger.client_of_member(member_id));
@@ -196,6 +215,7 @@ fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> O
         GroupFact::MemberRemoved { reason: RebalanceTimeout, member_id } => {
             about(Tone::Risk, "story.removed-late", member_id)
         }
+        GroupFact::MemberAdded { member_id } => about(Tone::Change, "story.joined-too", member_id),
         GroupFact::RebalanceEnded { protocol: None, .. } => Line::new(now, Tone::Change, "story.empty", group),
         GroupFact::RebalanceEnded { generation, protocol: Some(protocol), assignment } => {
             // Those that somebody owns now, and that the new assignment gives to nobody.
@@ -206,6 +226,10 @@ fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> O
                 "story.assigned-withheld"
             } else if assignment.iter().any(|(_, partitions)| partitions.is_empty()) {
                 "story.assigned-idle"
+            } else if *protocol == Strategy::CooperativeSticky
+                && ledger.groups.get(group).is_some_and(|books| books.ownership.owned().next().is_some())
+            {
+                "story.assigned-cooperatively"
             } else {
                 "story.assigned"
             };

@@ -83,7 +83,7 @@ impl Component for App {
         let (playground, link) = (ctx.props().playground.clone(), ctx.link().clone());
         playground.on_frame(move || link.send_message(Msg::Frame));
         let mut app = Self {
-            lab: Lab { playground, act: ctx.link().callback(Msg::Act) },
+            lab: Lab { playground, act: ctx.link().callback(Msg::Act), draft: Rc::default() },
             snapshot: None,
             written_at: 0.0,
             epoch: None,
@@ -171,7 +171,7 @@ impl Component for App {
                                     <StoryList narration={now.narration.clone()} most={usize::MAX} />
                                 </section>
                                 <section class="panel inspector" ref={&self.inspector} aria-label={t("inspector")}>
-                                    <Inspector inspection={now.inspection.clone()} selectable={now.selectable.clone()} />
+                                    <Inspector selection={self.selection.clone()} inspection={now.inspection.clone()} selectable={now.selectable.clone()} />
                                 </section>
                             </aside>
                         }

@@ -5,9 +5,10 @@ use web_sys::HtmlDialogElement;
 use yew::prelude::*;
 
 use super::editor::Editor;
+use super::presets::Presets;
 use super::text::{code_spans, lookup, plain, t};
 use super::widgets::{Choice, plain_options, value_of};
-use super::{Action, Dialog, use_lab};
+use super::{Action, Dialog, Form, use_lab};
 use crate::sim::World;
 use crate::view::commands;
 
@@ -60,37 +61,37 @@ fn pick(key: &'static str, choices: Vec<String>) -> Question {
 }
 
 /// The title, the button's text key and the questions.
-fn form(dialog: &Dialog, world: &World) -> (String, &'static str, Vec<Question>) {
+fn questions(form: &Form, world: &World) -> (String, &'static str, Vec<Question>) {
     let topic = || pick("ask.topic", world.topics().iter().map(|topic| topic.name.to_string()).collect());
-    match dialog {
-        Dialog::Send(id) => (
+    match form {
+        Form::Send(id) => (
             plain("send.title", &[("who", id)]),
             "send.submit",
             vec![text("ask.key", ""), text("ask.value", ""), text("ask.count", "1")],
         ),
-        Dialog::Seek(id) => {
+        Form::Seek(id) => {
             (plain("seek.title", &[("who", id)]), "seek", vec![text("ask.to", "earliest"), text("ask.partition", "")])
         }
-        Dialog::NewProducer => {
+        Form::NewProducer => {
             (t("add.producer.title").into(), "add", vec![topic(), text("ask.rate", "2"), text("ask.keys", "12")])
         }
-        Dialog::NewTopic => {
+        Form::NewTopic => {
             (t("add.topic.title").into(), "add", vec![text("ask.topic-name", "payments"), text("ask.partitions", "3")])
         }
-        Dialog::NewGroup | Dialog::Scenario => {
+        Form::NewGroup => {
             let reset = pick("ask.reset", vec!["earliest".into(), "latest".into()]);
             (t("add.group.title").into(), "add", vec![text("ask.group", "analytics"), topic(), reset])
         }
     }
 }
 
-fn event(dialog: &Dialog, world: &World, answers: &[String]) -> Value {
-    match dialog {
-        Dialog::Send(id) => commands::send(id, &answers[0], &answers[1], &answers[2]),
-        Dialog::Seek(id) => commands::seek(id, &answers[1], &answers[0]),
-        Dialog::NewProducer => commands::add_producer(world, &answers[0], &answers[1], &answers[2]),
-        Dialog::NewTopic => commands::create_topic(&answers[0], &answers[1]),
-        Dialog::NewGroup | Dialog::Scenario => commands::add_group(world, &answers[0], &answers[1], &answers[2]),
+fn event(form: &Form, world: &World, answers: &[String]) -> Value {
+    match form {
+        Form::Send(id) => commands::send(id, &answers[0], &answers[1], &answers[2]),
+        Form::Seek(id) => commands::seek(id, &answers[1], &answers[0]),
+        Form::NewProducer => commands::add_producer(world, &answers[0], &answers[1], &answers[2]),
+        Form::NewTopic => commands::create_topic(&answers[0], &answers[1]),
+        Form::NewGroup => commands::add_group(world, &answers[0], &answers[1], &answers[2]),
     }
 }
 
@@ -101,20 +102,29 @@ pub struct Props {
 
 #[component]
 pub fn Dialogs(Props { dialog }: &Props) -> Html {
-    if *dialog == Dialog::Scenario { html!(<Editor />) } else { html!(<Form dialog={dialog.clone()} />) }
+    match dialog {
+        Dialog::Presets => html!(<Presets />),
+        Dialog::Scenario => html!(<Editor />),
+        Dialog::Form(form) => html!(<FormDialog form={form.clone()} />),
+    }
+}
+
+#[derive(PartialEq, Properties)]
+struct FormProps {
+    form: Form,
 }
 
 #[component]
-fn Form(Props { dialog }: &Props) -> Html {
+fn FormDialog(FormProps { form }: &FormProps) -> Html {
     let lab = use_lab();
-    let (title, submit, questions) = form(dialog, &lab.playground.state().world);
+    let (title, submit, questions) = questions(form, &lab.playground.state().world);
     let answers = use_state(|| questions.iter().map(|question| question.initial.clone()).collect::<Vec<_>>());
     let refusal = use_state(|| None::<String>);
     let onsubmit = {
-        let (dialog, answers, refusal) = (dialog.clone(), answers.clone(), refusal.clone());
+        let (form, answers, refusal) = (form.clone(), answers.clone(), refusal.clone());
         move |submitted: SubmitEvent| {
             submitted.prevent_default();
-            let event = event(&dialog, &lab.playground.state().world, &answers);
+            let event = event(&form, &lab.playground.state().world, &answers);
             match lab.try_dispatch(&[event]) {
                 Ok(()) => close(&submitted),
                 Err(why) => refusal.set(Some(why)),

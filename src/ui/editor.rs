@@ -6,10 +6,10 @@ use yew::prelude::*;
 use super::dialogs::{Modal, close};
 use super::text::{code_spans, t};
 use super::use_lab;
-use super::widgets::download;
+use super::widgets::{download, value_of};
 use crate::scenario::{Scenario, ScenarioError};
 
-/// Selects from the place of the mistake to the end of its line, which also scrolls to it.
+/// Selects from the place of the mistake to the end of its line, and scrolls to it.
 fn point_at(area: &HtmlTextAreaElement, error: &ScenarioError) {
     let text = area.value();
     let units = |text: &str| text.encode_utf16().count() as u32;
@@ -19,25 +19,37 @@ fn point_at(area: &HtmlTextAreaElement, error: &ScenarioError) {
     let before: String = line.chars().take(error.column.saturating_sub(1)).collect();
     _ = area.set_selection_range(line_start + units(&before), line_start + units(line));
     _ = area.focus();
+    let share = error.line as f64 / text.split('\n').count() as f64;
+    area.set_scroll_top((f64::from(area.scroll_height()) * share) as i32 - area.client_height() / 2);
 }
 
 #[component]
 pub fn Editor() -> Html {
     let (lab, node) = (use_lab(), use_node_ref());
-    let opened = use_state(|| lab.playground.state().world.scenario().clone());
     let refusal = use_state(|| None::<ScenarioError>);
-    use_effect_with((node.clone(), (*opened).clone()), |(node, scenario)| {
-        node.cast::<HtmlTextAreaElement>().inspect(|area| area.set_value(scenario.text()));
+    use_effect_with((node.clone(), lab.playground.clone()), {
+        let draft = lab.draft.clone();
+        move |(node, playground)| {
+            let text = draft.borrow().clone().unwrap_or_else(|| playground.state().world.scenario().text().into());
+            node.cast::<HtmlTextAreaElement>().inspect(|area| area.set_value(&text));
+        }
+    });
+    let draft = lab.draft.clone();
+    let oninput = move |event: InputEvent| _ = draft.replace(Some(value_of(&event)));
+    let draft = lab.draft.clone();
+    let finish = Callback::from(move |event: MouseEvent| {
+        draft.take();
+        close(&event);
     });
     let run = {
-        let (node, refusal) = (node.clone(), refusal.clone());
+        let (node, refusal, finish) = (node.clone(), refusal.clone(), finish.clone());
         move |event: MouseEvent| {
             let Some(area) = node.cast::<HtmlTextAreaElement>() else { return };
             match Scenario::parse(&area.value()) {
                 Ok(scenario) => {
                     lab.playground.load(scenario);
                     lab.playground.play();
-                    close(&event);
+                    finish.emit(event);
                 }
                 Err(error) => {
                     point_at(&area, &error);
@@ -53,14 +65,14 @@ pub fn Editor() -> Html {
     html! {
         <Modal title={t("editor.title")} class="editor">
             <p>{ t("editor.about") }</p>
-            <textarea ref={node} aria-label={t("editor.title")} spellcheck="false" autocapitalize="off" wrap="off" />
+            <textarea ref={node} {oninput} aria-label={t("editor.title")} spellcheck="false" autocapitalize="off" wrap="off" />
             if let Some(error) = &*refusal {
                 <p class="refusal" role="alert">{ code_spans(&error.to_string()) }</p>
             }
             <p class="buttons">
                 <button class="primary" onclick={run}>{ t("editor.run") }</button>
                 <button onclick={save}>{ t("editor.download") }</button>
-                <button onclick={|event: MouseEvent| close(&event)}>{ t("cancel") }</button>
+                <button onclick={finish}>{ t("cancel") }</button>
             </p>
         </Modal>
     }

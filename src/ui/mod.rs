@@ -10,12 +10,16 @@ mod editor;
 mod header;
 mod inspector;
 mod notice;
+mod presets;
 mod stage;
 mod story;
 mod text;
 mod timeline;
 mod transport;
 mod widgets;
+
+use std::cell::RefCell;
+use std::rc::Rc;
 
 use serde_json::Value;
 use wasm_bindgen::prelude::*;
@@ -56,7 +60,13 @@ enum Action {
 
 #[derive(Clone, Debug, PartialEq)]
 enum Dialog {
+    Presets,
     Scenario,
+    Form(Form),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Form {
     Send(Name),
     Seek(Name),
     NewProducer,
@@ -69,6 +79,8 @@ enum Dialog {
 struct Lab {
     playground: Playground,
     act: Callback<Action>,
+    /// The editor's text, if it was closed by accident rather than run or cancelled.
+    draft: Rc<RefCell<Option<String>>>,
 }
 
 #[hook]
@@ -85,6 +97,10 @@ impl Lab {
     fn selects<E: 'static>(&self, find: impl Fn(E) -> Option<Selection> + 'static) -> Callback<E> {
         let act = self.act.clone();
         Callback::from(move |event| find(event).into_iter().for_each(|selection| act.emit(Action::Select(selection))))
+    }
+
+    fn asks<E: 'static>(&self, form: Form) -> Callback<E> {
+        self.on(Action::Open(Some(Dialog::Form(form))))
     }
 
     fn run<E: 'static>(&self, command: impl Fn(&Playground) + 'static) -> Callback<E> {

@@ -55,7 +55,7 @@ pub fn Transport(&Props { controls, audit, details }: &Props) -> Html {
             </span>
             <button onclick={lab.run(restart)} title={t("restart.hint")}>{ t("restart") }</button>
             <button aria-expanded={details.to_string()} onclick={lab.on(Action::ShowDetails(!details))}>
-                { t(if details { "details.hide" } else { "details.show" }) }
+                { t("details") }
             </button>
         </div>
     }

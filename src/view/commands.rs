@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Field, members};
+use super::{Field, all_members, members};
 use crate::app::{ClientSpec, Source};
 use crate::config::Scope;
 use crate::observe::Audience;
@@ -77,10 +77,10 @@ pub fn add_group(world: &World, group: &str, topic: &str, reset: &str) -> Value 
     json!({ "do": "add", "consumer": { "id": free_id(world, "c"), "subscribe": [topic], "config": config } })
 }
 
-/// Another instance of the group's newest consumer.
+/// Another instance of the group's newest consumer, even if that has been removed.
 pub fn add_member(world: &World, audience: &Audience) -> Option<Value> {
     let ClientSpec::Consumer(model) =
-        &members(world).filter(|member| member.audience() == *audience).last()?.client.spec
+        &all_members(world).filter(|member| member.audience() == *audience).last()?.client.spec
     else {
         return None;
     };

@@ -61,10 +61,14 @@ fn members(world: &World) -> impl Iterator<Item = Member<'_>> {
     all_members(world).filter(|member| member.client.is_present())
 }
 
-/// Groups, and consumers without one, in the order they first appear.
+/// Groups, and consumers without one, in the order they first appear. A group outlives its members.
 pub fn audiences(world: &World) -> Vec<Audience> {
     let mut seen = std::collections::BTreeSet::new();
-    members(world).map(|member| member.audience()).filter(|audience| seen.insert(audience.clone())).collect()
+    all_members(world)
+        .filter(|member| member.client.is_present() || member.spec.config.group_id.is_some())
+        .map(|member| member.audience())
+        .filter(|audience| seen.insert(audience.clone()))
+        .collect()
 }
 
 pub fn audience_of(world: &World, client: &Name) -> Option<Audience> {

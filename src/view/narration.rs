@@ -6,11 +6,13 @@ use super::{members, seconds};
 use crate::node::{Callback, ClientFact};
 use crate::observe::{Audience, Line, Tone, Traffic};
 use crate::protocol::*;
-use crate::sim::World;
+use crate::sim::{ClientState, World};
 
 const LINES_SHOWN: usize = 30;
-/// More pending records than this is a backlog worth a word.
-const BACKLOG: i64 = 25;
+/// More records than this, fetched and not yet processed, is a backlog worth a word.
+const BACKLOG: i64 = 6;
+/// What happens in a run's first moments sets the scene, and is not news.
+const OPENING_MS: Millis = 2000;
 /// A routine line does not push a notable one aside until that has had this long to be read.
 const READING_TIME_MS: Millis = 8000;
 
@@ -25,11 +27,11 @@ impl Narration {
     /// After a step, "now" is the single thing that the step did.
     pub fn new(world: &World, audience: Option<&Audience>, stepping: bool, switches: &[StrategySwitch]) -> Self {
         let recent = &world.observer().recent;
-        let fresh = recent
-            .story
-            .lines
-            .iter()
-            .any(|line| line.tone != Tone::Routine && world.now() - line.last_at < READING_TIME_MS);
+        let fresh = recent.story.lines.iter().any(|line| {
+            line.tone != Tone::Routine
+                && (line.at > OPENING_MS || line.tone != Tone::Change)
+                && world.now() - line.last_at < READING_TIME_MS
+        });
         let story = recent.story.lines.iter().rev().filter(|line| line.tone != Tone::Routine || !fresh);
         let this_step = recent.traffic.iter().rev().take_while(|traffic| stepping && traffic.at == world.now());
         let step = this_step.filter_map(step_line).max_by_key(|(weight, _)| *weight).map(|(_, line)| line);
@@ -44,7 +46,7 @@ impl Narration {
             .or_else(|| prefilling(world))
             .or_else(|| stall(world, audience?))
             .or_else(switching)
-            .or_else(|| steady(world, audience?));
+            .or_else(|| steady(world, audience).filter(|_| !fresh));
         Self { now, story: story.take(LINES_SHOWN).cloned().collect() }
     }
 }
@@ -79,17 +81,46 @@ fn stall(world: &World, audience: &Audience) -> Option<Line> {
         .then(|| Line::new(now, Tone::Risk, "now.rebalancing", name).items(absent))
 }
 
-fn steady(world: &World, audience: &Audience) -> Option<Line> {
-    let (Audience::Group(name) | Audience::Loner(name)) = audience;
+fn steady(world: &World, audience: Option<&Audience>) -> Option<Line> {
+    let Some(audience @ (Audience::Group(name) | Audience::Loner(name))) = audience else {
+        let key = if world.topics().is_empty() { "now.no-topic" } else { "now.no-consumer" };
+        return Some(Line::new(world.now(), Tone::Routine, key, &Name::default()));
+    };
     let pending = world.observer().ledger.audit(audience).pending;
     let line = |tone, key| Line::new(world.now(), tone, key, name).count(pending);
-    Some(match members(world).find(|member| member.app.is_some() && member.audience() == *audience) {
-        None => line(Tone::Risk, "now.nobody"),
-        Some(member) if pending > BACKLOG => {
-            line(Tone::Routine, "now.behind").with("most", member.spec.config.max_poll_records)
-        }
-        Some(member) => line(Tone::Routine, "now.polling").with("wait", seconds(member.spec.config.fetch_max_wait_ms)),
-    })
+    let ours: Vec<_> = members(world).filter(|member| member.audience() == *audience).collect();
+    if let Some(failed) = ours.iter().find(|member| member.client.state == ClientState::Failed) {
+        return world
+            .observer()
+            .recent
+            .story
+            .lines
+            .iter()
+            .rev()
+            .find(|line| line.who == failed.spec.id && line.tone == Tone::Trouble)
+            .cloned();
+    }
+    let running = || ours.iter().filter(|member| member.app.is_some());
+    let Some(first) = running().max_by_key(|member| member.spec.config.fetch_min_bytes) else {
+        return Some(line(Tone::Risk, "now.nobody"));
+    };
+    let config = &first.spec.config;
+    let received: i64 =
+        running().map(|member| member.card(world)).map(|card| card.buffer.count + card.in_hand.count).sum();
+    let line = if received > BACKLOG {
+        line(Tone::Routine, "now.behind").with("most", config.max_poll_records)
+    } else if config.fetch_min_bytes > 1 {
+        line(Tone::Routine, "now.min-bytes").with("bytes", config.fetch_min_bytes)
+    } else {
+        line(Tone::Routine, "now.polling")
+    };
+    Some(line.with("wait", seconds(config.fetch_max_wait_ms)))
+}
+
+/// Something is bound to happen: the scenario has events to come, or a group is waiting for a timer.
+pub fn is_brewing(world: &World) -> bool {
+    let scheduled = world.scenario().events.last().is_some_and(|event| event.at > world.now());
+    scheduled || super::audiences(world).iter().any(|audience| stall(world, audience).is_some())
 }
 
 /// One fact in words, with how much it matters beside others of the same millisecond.

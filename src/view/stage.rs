@@ -16,6 +16,9 @@ const TOPICS_SHOWN: usize = 8;
 const GROUPS_SHOWN: usize = 4;
 const MEMBERS_SHOWN: usize = 8;
 
+/// After a leap in time, messages older than this have long arrived.
+const STALE_MS: Millis = 200;
+
 const MOST_TAPES: i32 = 16;
 const MOST_BARS: i32 = 40;
 
@@ -197,7 +200,13 @@ pub enum Cargo {
 /// The messages sent since the observer had counted `facts` facts.
 pub fn messages_since(world: &World, facts: u64, stage: &Stage) -> Vec<Message> {
     let mut messages = Vec::new();
-    for traffic in world.observer().recent.traffic.iter().filter(|traffic| traffic.serial > facts) {
+    for traffic in world
+        .observer()
+        .recent
+        .traffic
+        .iter()
+        .filter(|traffic| traffic.serial > facts && world.now() - traffic.at < STALE_MS)
+    {
         let mut add = |partition: &TopicPartition, cargo| {
             messages.push(Message { client: traffic.client.clone(), partition: partition.clone(), cargo });
         };

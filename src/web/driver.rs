@@ -23,6 +23,8 @@ const STEPS_PER_CLOCK_READ: u32 = 32;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Goal {
     Step,
+    /// Any line of narration, even a commit.
+    Line,
     Notable,
 }
 
@@ -100,6 +102,7 @@ impl State {
         let recent = &self.world.observer().recent;
         match goal {
             Goal::Step => recent.facts + recent.story.notable,
+            Goal::Line => recent.story.told,
             Goal::Notable => recent.story.notable,
         }
     }

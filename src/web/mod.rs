@@ -23,6 +23,7 @@ use crate::protocol::{Name, Strategy};
 use crate::scenario::{Scenario, ScenarioError};
 use crate::sim::World;
 use crate::view::commands::StrategySwitch;
+use crate::view::is_brewing;
 
 pub const DEFAULT_CACHE_BYTES: i64 = 64 << 20;
 
@@ -171,9 +172,10 @@ impl Playground {
         self.pursue(Goal::Step);
     }
 
-    /// Runs until the narration has something new.
+    /// Runs until the narration has something new. Commits count only while nothing greater is on its way.
     pub fn skip(&self) {
-        self.pursue(Goal::Notable);
+        let goal = if is_brewing(&self.state().world) { Goal::Notable } else { Goal::Line };
+        self.pursue(goal);
     }
 }
 

@@ -15,20 +15,25 @@ async function submit(page, opener, answers, verb) {
   return dialog;
 }
 
+async function choose(page, name) {
+  await page.getByTitle('Choose a scenario').click();
+  await page.getByRole('dialog').getByRole('button', { name }).click();
+}
+
 async function type(page, label, text) {
   await inspector(page).getByLabel(label, { exact: true }).fill(text);
   await page.keyboard.press('Enter');
 }
 
-for (const [preset, assignor, revoked, moved] of [
-  ['consumer-crash', 'range', 4, 2],
-  ['consumer-crash-roundrobin', 'roundrobin', 4, 4],
-  ['consumer-crash-sticky', 'sticky', 4, 2],
-  ['consumer-crash-cooperative', 'cooperative-sticky', 0, 2],
+for (const [assignor, revoked, moved] of [
+  ['range', 4, 2],
+  ['roundrobin', 4, 4],
+  ['sticky', 4, 2],
+  ['cooperative-sticky', 0, 2],
 ]) {
   test(`the crash preset under ${assignor}`, async ({ page }) => {
     await open(page);
-    await page.getByLabel('Scenario').selectOption(preset);
+    await choose(page, `A consumer crashes: ${assignor}`);
     const { billing } = (await advance(page, 25_000)).groups;
     expect(billing).toMatchObject({ state: 'Stable', generation: 2, assignor, revoked, moved });
     await button(page, 'Details').click();
@@ -134,13 +139,34 @@ test('a wrong scenario is refused with its place, and the run is untouched', asy
   await button(page, 'Run').click();
   await expect(page.getByRole('alert')).toContainText(/line 2, column 11: .*12/);
   expect(await report(page)).toEqual(before);
+  await page.keyboard.press('Escape');
+  await button(page, 'Edit as text').click();
+  await expect(text).toHaveValue('[cluster]\nbrokers = 13');
 
   await text.fill('[cluster]\nbrokers = 1\nconfig = { "num.io.threads" = 4 }');
   await button(page, 'Run').click();
   await expect(notice(page)).toContainText(/num\.io\.threads.*not modelled/);
   expect((await report(page)).topics.orders).toBeUndefined();
-  await page.getByLabel('Scenario', { exact: true }).selectOption('previous');
+  await choose(page, /the scenario before/);
   expect((await report(page)).topics.orders.partitions).toHaveLength(3);
+});
+
+test('a group outlives its last member', async ({ page }) => {
+  await open(page);
+  await advance(page, 8000);
+  await page.evaluate(() => ['c1', 'c2'].forEach((target) => brokerlab.dispatch({ do: 'remove', target })));
+  const { processed } = (await advance(page, 3000)).groups.billing.audit;
+  await expect(page.getByTestId('counts')).toContainText(`${processed} processed`);
+  await button(page, '+ Consumer').click();
+  expect((await advance(page, 3000)).consumers.c3.assignment).toHaveLength(3);
+});
+
+test('with nothing else to come, Next event stops at the next commit', async ({ page }) => {
+  await open(page);
+  const before = await advance(page, 2000);
+  await button(page, 'Next event').click();
+  await expect(story(page)).toContainText('committed orders-');
+  expect((await report(page)).time_ms - before.time_ms).toBeLessThan(5000);
 });
 
 test('Step tells one thing at a time', async ({ page }) => {

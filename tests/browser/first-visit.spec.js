@@ -33,7 +33,7 @@ test('a Kafka term explains itself on hover and on focus', async ({ page }) => {
 
 test('crashing a consumer leads to a wait, a rebalance and repeated records', async ({ page }) => {
   await open(page);
-  await advance(page, 4000);
+  await advance(page, 8000);
   await button(card(page, 'c2'), 'Crash this consumer').click();
   await expect(card(page, 'c2')).toContainText('dead, still a member');
   await expect(story(page)).toContainText('Nobody is reading orders-2');
@@ -96,8 +96,8 @@ test('the canvas follows the colour scheme', async ({ page }) => {
 });
 
 test('with reduced motion nothing travels', async ({ page }) => {
-  // Each frame's canvas after a single step, until its message has gone.
-  const framesAfterStep = async (reducedMotion) => {
+  // How many different pictures the canvas shows while the messages of one paused moment come and go.
+  const pictures = async (reducedMotion) => {
     await page.emulateMedia({ reducedMotion });
     await open(page);
     await advance(page, 3000);
@@ -114,5 +114,5 @@ test('with reduced motion nothing travels', async ({ page }) => {
     });
   };
   // Before, after, and one picture as each of the five kinds of message ends.
-  expect(await framesAfterStep('reduce')).toBeLessThanOrEqual(7);
+  expect(await pictures('reduce')).toBeLessThanOrEqual(7);
 });

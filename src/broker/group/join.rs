@@ -50,6 +50,9 @@ impl ClassicGroup {
             delay.member_added = true;
         }
         self.timers.set(Timer::Session(member_id.clone()), cx.now + NEW_MEMBER_JOIN_TIMEOUT_MS);
+        if self.state == GroupState::PreparingRebalance {
+            cx.note(GroupFact::MemberAdded { member_id: member_id.clone() });
+        }
         self.rebalance(RebalanceReason::MemberJoined, &member_id, cx);
     }
 

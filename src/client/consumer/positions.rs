@@ -41,7 +41,8 @@ impl Consumer {
     /// The next `poll()` looks the offset up.
     pub fn seek_to(&mut self, partition: &TopicPartition, spec: OffsetSpec, now: Millis) -> Result<(), Exception> {
         let position = self.assignment.get_mut(partition).ok_or(Exception::ILLEGAL_STATE)?;
-        *position = Position::Listing { spec, by: PositionedBy::Seek, ask_at: Some(now) };
+        let by = if matches!(spec, OffsetSpec::Timestamp(_)) { PositionedBy::SeekToTime } else { PositionedBy::Seek };
+        *position = Position::Listing { spec, by, ask_at: Some(now) };
         Ok(())
     }
 
@@ -143,7 +144,7 @@ impl Consumer {
             match answer {
                 _ if spec != asked => {}
                 Some(Ok(Some(offset))) => place(position, &partition, offset, by, cx),
-                Some(Ok(None)) if by == PositionedBy::Seek => *position = again(OffsetSpec::Latest, 0),
+                Some(Ok(None)) if by == PositionedBy::SeekToTime => *position = again(OffsetSpec::Latest, 0),
                 // by_duration does not fall back to the end: it waits for a record that is recent enough.
                 Some(Ok(None)) => *position = again(spec, self.config.client.request_timeout_ms),
                 Some(Err(_)) | None => {

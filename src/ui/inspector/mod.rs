@@ -10,13 +10,14 @@ use yew::prelude::*;
 use super::story::tone_class;
 use super::text::{plain, plain_line, rich, t};
 use super::widgets::{Choice, value_of};
-use super::{Action, Dialog, Lab, use_lab};
+use super::{Action, Form, Lab, use_lab};
 use crate::protocol::{Name, Offset, TopicPartition};
 use crate::sim::ClientState;
 use crate::view::{Inspection, RecordState, Selection, Subject, clock};
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
+    pub selection: Option<Selection>,
     pub inspection: Option<Rc<Inspection>>,
     pub selectable: Rc<[(Name, Selection)]>,
 }
@@ -29,7 +30,7 @@ enum Tab {
 }
 
 #[component]
-pub fn Inspector(Props { inspection, selectable }: &Props) -> Html {
+pub fn Inspector(Props { selection, inspection, selectable }: &Props) -> Html {
     let (lab, tab) = (use_lab(), use_state(|| Tab::Settings));
     let subject = inspection.as_ref().map(|inspection| &inspection.subject);
     let title = match subject {
@@ -42,7 +43,7 @@ pub fn Inspector(Props { inspection, selectable }: &Props) -> Html {
             plain("inspector.record", &[("partition", partition), ("offset", offset)])
         }
     };
-    let picker = html!(<div class="picker"><h2>{ t("inspector.title") }</h2><Picker {title} selectable={selectable.clone()} /></div>);
+    let picker = html!(<div class="picker"><h2>{ t("inspector.title") }</h2><Picker {title} selection={selection.clone().filter(|_| subject.is_some())} selectable={selectable.clone()} /></div>);
     let Some(inspection) = inspection else { return html!(<>{ picker }<p class="hint">{ t("inspector.hint") }</p></>) };
 
     let is_client = matches!(inspection.subject, Subject::Client { .. });
@@ -88,19 +89,29 @@ pub fn Inspector(Props { inspection, selectable }: &Props) -> Html {
 #[derive(PartialEq, Properties)]
 struct PickerProps {
     title: String,
+    selection: Option<Selection>,
     selectable: Rc<[(Name, Selection)]>,
 }
 
 #[component]
-fn Picker(PickerProps { title, selectable }: &PickerProps) -> Html {
-    let mut options = vec![(String::new(), title.clone()), ("cluster".into(), t("inspector.cluster").into())];
-    options.extend(selectable.iter().enumerate().map(|(index, (name, _))| (index.to_string(), name.to_string())));
-    let selectable = selectable.clone();
-    let onpick = use_lab().act.reform(move |picked: String| {
-        let found = picked.parse().ok().and_then(|index: usize| selectable.get(index));
-        Action::Select(found.map_or(Selection::Cluster, |(_, selection)| selection.clone()))
+fn Picker(PickerProps { title, selection, selectable }: &PickerProps) -> Html {
+    let cluster = [(Name::from(t("inspector.cluster")), Selection::Cluster)];
+    let selectable: Vec<_> = cluster.into_iter().chain(selectable.iter().cloned()).collect();
+    // The selection's own entry carries the title, so arrow keys move on from it.
+    let current = selectable.iter().position(|(_, entry)| match (entry, selection) {
+        (Selection::Partition(first), Some(Selection::Partition(at) | Selection::Record(at, _))) => {
+            first.topic == at.topic
+        }
+        (entry, selection) => Some(entry) == selection.as_ref(),
     });
-    html!(<Choice label={t("inspector.pick")} {options} value="" {onpick} />)
+    let caption = |(index, (name, _)): (usize, &(Name, _))| {
+        (index.to_string(), if Some(index) == current { title.clone() } else { name.to_string() })
+    };
+    let nothing = current.is_none().then(|| (String::new(), title.clone()));
+    let options: Vec<_> = nothing.into_iter().chain(selectable.iter().enumerate().map(caption)).collect();
+    let onpick =
+        use_lab().selects(move |picked: String| Some(selectable.get(picked.parse::<usize>().ok()?)?.1.clone()));
+    html!(<Choice label={t("inspector.pick")} {options} value={current.map(|index| index.to_string()).unwrap_or_default()} {onpick} />)
 }
 
 fn actions(lab: &Lab, subject: &Subject) -> Html {
@@ -112,15 +123,15 @@ fn actions(lab: &Lab, subject: &Subject) -> Html {
         Subject::Cluster => Html::default(),
         Subject::Client { id, producer, state, stale } => {
             let running = *state == ClientState::Running;
-            let (key, dialog) =
-                if *producer { ("send.short", Dialog::Send(id.clone())) } else { ("seek", Dialog::Seek(id.clone())) };
+            let (key, form) =
+                if *producer { ("send.short", Form::Send(id.clone())) } else { ("seek", Form::Seek(id.clone())) };
             html! {
                 <>
                     <div class="buttons">
                         { button("start", !running, lab.acts_on(&["start"], id)) }
                         { button("stop", running, lab.acts_on(&["stop"], id)) }
                         { button("crash", running, lab.acts_on(&["crash"], id)) }
-                        { button(key, running, lab.on(Action::Open(Some(dialog)))) }
+                        { button(key, running, lab.asks(form)) }
                         { button("remove", true, lab.acts_on(&["remove"], id)) }
                     </div>
                     if *stale {

@@ -9,7 +9,7 @@ use crate::sim::ClientState;
 use crate::ui::story::tone_class;
 use crate::ui::text::{Term, lookup, plain, plain_line, rich, rich_line, setting, t};
 use crate::ui::widgets::{Choice, plain_options};
-use crate::ui::{Action, Dialog, use_lab};
+use crate::ui::{Action, Form, use_lab};
 use crate::view::*;
 
 #[derive(PartialEq, Properties)]
@@ -31,7 +31,7 @@ pub fn Producer(ProducerProps { card, details, selected }: &ProducerProps) -> Ht
                 <p>{ rich("card.unacknowledged", &[("count", &card.unacknowledged)]) }</p>
             }
             if card.state == ClientState::Running {
-                <button onclick={lab.on(Action::Open(Some(Dialog::Send(id.clone()))))}>{ t("send.open") }</button>
+                <button onclick={lab.asks(Form::Send(id.clone()))}>{ t("send.open") }</button>
             } else {
                 <button onclick={lab.acts_on(&["start"], id)}>{ t("start") }</button>
             }

@@ -16,7 +16,7 @@ use yew::prelude::*;
 
 use super::canvas::Rect;
 use super::text::{plain, rich, t};
-use super::{Action, Dialog, Lab, use_lab};
+use super::{Action, Form, Lab, use_lab};
 use crate::protocol::{BrokerId, Name, TopicPartition};
 use crate::view::{Density, RecordState, Selection, Stage, Tape};
 
@@ -44,7 +44,7 @@ pub fn StagePanel(Props { stage, details, selection, node }: &Props) -> Html {
     };
     let roomy = !details && stage.groups.shown.iter().map(|group| group.members.shown.len()).sum::<usize>() <= 2;
     let has_topic = !stage.topics.shown.is_empty();
-    let add = |key, dialog| html!(<button class="add" onclick={lab.on(Action::Open(Some(dialog)))}>{ t(key) }</button>);
+    let add = |key, form| html!(<button class="add" onclick={lab.asks(form)}>{ t(key) }</button>);
     html! {
         <section class="panel stage" aria-label={t("stage")}>
             <div class={classes!("floor", density)} ref={node}>
@@ -57,7 +57,7 @@ pub fn StagePanel(Props { stage, details, selection, node }: &Props) -> Html {
                         }
                         { more(stage.producers.more) }
                         if has_topic && (details || stage.producers.shown.is_empty()) {
-                            { add("add.producer", Dialog::NewProducer) }
+                            { add("add.producer", Form::NewProducer) }
                         }
                     </div>
                 </div>
@@ -82,10 +82,10 @@ pub fn StagePanel(Props { stage, details, selection, node }: &Props) -> Html {
                 <div class="foot">
                     <Legend density={stage.density} {details} marks={Marks::on(stage)} />
                     if details || stage.topics.shown.is_empty() {
-                        { add("add.topic", Dialog::NewTopic) }
+                        { add("add.topic", Form::NewTopic) }
                     }
                     if has_topic && (details || stage.groups.shown.is_empty()) {
-                        { add("add.group", Dialog::NewGroup) }
+                        { add("add.group", Form::NewGroup) }
                     }
                 </div>
             </div>

@@ -64,8 +64,12 @@ pub fn paint(layout: &Layout, stage: &Stage, flights: &Flights, now: f64, theme:
     }
     for flight in &flights.0 {
         if let Some((tape, area)) = rows.get(&flight.message.partition) {
+            // There is room for one label under a wire, and a commit is the rarer news.
+            let committing = flights.0.iter().any(|other| {
+                other.message.partition == tape.partition && matches!(other.message.cargo, Cargo::Commit(_))
+            });
             // With reduced motion a message appears, stays put, and goes.
-            scene.flight(flight, tape, *area, if theme.still { 0.45 } else { flight.progress(now) });
+            scene.flight(flight, tape, *area, if theme.still { 0.45 } else { flight.progress(now) }, committing);
         }
     }
 }
@@ -144,7 +148,7 @@ impl Scene<'_> {
         }
     }
 
-    fn flight(&self, flight: &Flight, tape: &Tape, area: Rect, progress: f64) {
+    fn flight(&self, flight: &Flight, tape: &Tape, area: Rect, progress: f64, committing: bool) {
         let (pen, theme, client) = (self.pen, self.theme, &flight.message.client);
         if let Cargo::Produce(_) = flight.message.cargo {
             return pen
@@ -161,12 +165,14 @@ impl Scene<'_> {
             Cargo::Commit(offset) => {
                 let (x, y) = wire.at(1.0 - progress);
                 pen.arrow((x, y - 6.0), (0.0, -10.0)).fill(&theme.ink);
-                self.label(&[plain("wire.commit", &[("offset", offset)])], room, (x + 9.0, y + 8.0), &theme.ink);
+                self.label(&[plain("wire.commit", &[("offset", offset)])], room, below, &theme.ink);
             }
             Cargo::Records(offsets) if offsets.is_empty() => {
                 pen.arc(wire.at(progress), 4.5, 1.0).fill(&theme.panel);
                 pen.stroke(hue, 1.5);
-                self.label(&[t("wire.empty").into()], room, below, &theme.muted);
+                if !committing {
+                    self.label(&[t("wire.empty").into()], room, below, &theme.muted);
+                }
             }
             Cargo::Records(offsets) => {
                 let (x, y) = wire.at(progress);
