@@ -72,7 +72,7 @@ const IDENTITY_BYTES: usize = 12;
 const SERIALS: std::ops::Range<i64> = 0..1 << 56;
 // Roughly what a batch and a chunk cost in memory beyond their bytes.
 const BATCH_OVERHEAD: i64 = 80;
-const CHUNK_OVERHEAD: i64 = 512;
+const CHUNK_OVERHEAD: i64 = 1536;
 
 impl Chunk {
     pub(super) fn batches(batches: Batches) -> Self {

@@ -51,6 +51,13 @@ impl Simulation {
 
     /// Runs everything up to and including this millisecond.
     pub fn run_until(&mut self, time_ms: i64) -> Result<(), RunError> {
+        // History that plainly cannot fit is refused before any of it is written.
+        let prefills = self.world.topics().iter().filter_map(|topic| topic.prefill.as_ref());
+        if prefills.fold(0_i64, |bytes, prefill| bytes.saturating_add(prefill.records * prefill.value_size))
+            > self.memory_limit
+        {
+            return Err(RunError::TooLarge { at_ms: 0 });
+        }
         while self.world.step(time_ms, &mut self.store).expect("nothing is ever evicted") {
             if self.store.resident_bytes() + self.world.buffered_bytes() > self.memory_limit {
                 return Err(RunError::TooLarge { at_ms: self.world.now() });

@@ -17,7 +17,7 @@ use super::story::{Delivery, StoryList};
 use super::text::{code_spans, t};
 use super::transport::{Controls, Transport};
 use super::{Action, Dialog, Lab, timeline};
-use crate::observe::{Audience, Audit, join};
+use crate::observe::{Audience, Audit};
 use crate::protocol::{Millis, Name};
 use crate::view::*;
 use crate::web::Playground;
@@ -26,6 +26,7 @@ use crate::web::Playground;
 const TEXT_EVERY_MS: f64 = 100.0;
 /// How much time the timeline spans at normal speed.
 const TIMELINE_MS: f64 = 60_000.0;
+const WARNINGS_SHOWN: usize = 5;
 
 #[derive(PartialEq, Properties)]
 pub struct Props {
@@ -221,7 +222,8 @@ impl App {
         if self.epoch.replace(state.epoch) != Some(state.epoch) {
             (self.selection, self.audience, self.painter) = (None, None, Painter::default());
             let warnings = state.world.scenario().warnings();
-            self.complaint = (!warnings.is_empty()).then(|| join(warnings));
+            self.complaint =
+                (!warnings.is_empty()).then(|| warnings[..warnings.len().min(WARNINGS_SHOWN)].join(". ") + ".");
         }
         let world = &state.world;
         let stage = Rc::new(Stage::new(world, self.audience.as_ref(), self.painter.slots()));

@@ -11,6 +11,8 @@ use crate::sim::{Client, ClientState, World};
 
 /// The most records that a card shows one by one.
 pub const BUFFER_CELLS: usize = 6;
+/// A fetch that travels for less than this counts as held already, or its ring would blink for single frames.
+const UNSEEN_MS: Millis = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProducerCard {
@@ -105,8 +107,11 @@ impl Member<'_> {
     }
 
     pub(super) fn held_fetch(&self, broker: BrokerId, world: &World) -> Option<HeldFetch> {
-        let until = world.broker(broker).holds_fetch_until(Peer::Process(self.client.process.as_ref()?.number))?;
-        Some(HeldFetch { remaining: until - world.now(), max_wait: self.spec.config.fetch_max_wait_ms })
+        let max_wait = self.spec.config.fetch_max_wait_ms;
+        let held = world.broker(broker).holds_fetch_until(Peer::Process(self.client.process.as_ref()?.number));
+        let in_transit = world.cluster().latency < UNSEEN_MS && self.app?.consumer.is_fetching_from(broker);
+        let remaining = held.map(|until| until - world.now()).or(in_transit.then_some(max_wait))?;
+        Some(HeldFetch { remaining, max_wait })
     }
 
     /// The record that it is working on.

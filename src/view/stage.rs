@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{ConsumerCard, Member, Owner, ProducerCard, Tape, audiences, members, tape};
 use crate::app::{ClientSpec, Source};
 use crate::node::ClientFact;
-use crate::observe::Audience;
+use crate::observe::{Audience, Reading};
 use crate::protocol::*;
 use crate::sim::World;
 
@@ -154,12 +154,17 @@ impl<'a> Readers<'a> {
         let in_work = owner.and_then(Member::in_work).filter(|(at, _)| **at == partition).map(|(_, offset)| offset);
         let committed = reading.and_then(|reading| reading.committed);
         let high_watermark = log.map_or(0, |log| log.high_watermark().offset);
+        // A consumer without a group never commits, so only its position can say how far behind it is.
+        let lags_from = |reading: &Reading| match self.audience {
+            Some(Audience::Loner(_)) => reading.resumes_at(),
+            _ => committed.unwrap_or(0),
+        };
         Tape {
             leader,
             end: log.map_or(0, |log| log.end().offset),
             committed,
             position,
-            lag: reading.map(|reading| (high_watermark - committed.unwrap_or(reading.resumes_at())).max(0)),
+            lag: reading.map(|reading| (high_watermark - lags_from(reading)).max(0)),
             owner: owner.map(|owner| Owner { id: owner.spec.id.clone(), hue: owner.hue, alive: owner.app.is_some() }),
             fetch: owner.filter(|_| position.is_some()).and_then(|owner| owner.held_fetch(leader, self.world)),
             cells: log

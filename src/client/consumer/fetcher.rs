@@ -129,6 +129,10 @@ impl Consumer {
         }
     }
 
+    pub fn is_fetching_from(&self, broker: BrokerId) -> bool {
+        self.fetcher.sessions.get(&broker).is_some_and(|session| session.in_flight)
+    }
+
     /// The broker's session died with the connection, so the next fetch must list everything.
     pub(super) fn connection_lost(&mut self, broker: BrokerId) {
         self.fetcher.sessions.entry(broker).or_default().offsets.clear();
