@@ -1,6 +1,6 @@
 import { expect } from '@playwright/test';
 
-import { advance, button, card, notice, open, report, run, story, test } from './lab.js';
+import { advance, button, card, notice, open, openPaused, report, run, story, test } from './lab.js';
 
 const inspector = (page) => page.getByRole('region', { name: 'Inspector' });
 
@@ -56,7 +56,7 @@ test('a group can be switched to each strategy, and the scenario tells the whole
 });
 
 test('clients, topics and groups are added and removed without writing TOML', async ({ page }) => {
-  await open(page);
+  await openPaused(page);
   await advance(page, 2000);
   await button(page, '+ Consumer').click();
   expect((await advance(page, 4000)).consumers.c3.assignment).toEqual(['orders-2']);
@@ -77,7 +77,7 @@ test('clients, topics and groups are added and removed without writing TOML', as
 });
 
 test('settings are changed in the inspector, and a wrong one changes nothing', async ({ page }) => {
-  await open(page);
+  await openPaused(page);
   await advance(page, 2000);
   await button(card(page, 'c1'), 'c1').click();
   const before = await page.evaluate(() => brokerlab.scenario());
@@ -99,7 +99,7 @@ test('settings are changed in the inspector, and a wrong one changes nothing', a
 });
 
 test('a seek makes a consumer read its partition again', async ({ page }) => {
-  await open(page);
+  await openPaused(page);
   const { offsets } = (await advance(page, 8000)).groups.billing;
   await button(card(page, 'c2'), 'c2').click();
   await submit(page, 'Seek', { To: '0' }, 'Seek');
@@ -130,7 +130,7 @@ test('names, keys and values in any script are shown as text', async ({ page }) 
 });
 
 test('a wrong scenario is refused with its place, and the run is untouched', async ({ page }) => {
-  await open(page);
+  await openPaused(page);
   const before = await advance(page, 2000);
   await button(page, 'Edit as text').click();
   const text = page.getByRole('textbox', { name: 'Scenario' });
@@ -152,7 +152,7 @@ test('a wrong scenario is refused with its place, and the run is untouched', asy
 });
 
 test('a group outlives its last member', async ({ page }) => {
-  await open(page);
+  await openPaused(page);
   await advance(page, 8000);
   await page.evaluate(() => ['c1', 'c2'].forEach((target) => brokerlab.dispatch({ do: 'remove', target })));
   const { processed } = (await advance(page, 3000)).groups.billing.audit;
@@ -162,7 +162,7 @@ test('a group outlives its last member', async ({ page }) => {
 });
 
 test('with nothing else to come, Next event stops at the next commit', async ({ page }) => {
-  await open(page);
+  await openPaused(page);
   const before = await advance(page, 2000);
   await button(page, 'Next event').click();
   await expect(story(page)).toContainText('committed orders-');

@@ -1,6 +1,6 @@
 import { expect } from '@playwright/test';
 
-import { advance, button, card, open, report, story, test } from './lab.js';
+import { advance, button, card, open, openPaused, report, story, test } from './lab.js';
 
 const pixels = (page) => page.locator('.floor canvas').evaluate((canvas) => canvas.toDataURL());
 const overflow = (page) =>
@@ -32,7 +32,7 @@ test('a Kafka term explains itself on hover and on focus', async ({ page }) => {
 });
 
 test('crashing a consumer leads to a wait, a rebalance and repeated records', async ({ page }) => {
-  await open(page);
+  await openPaused(page);
   await advance(page, 8000);
   await button(card(page, 'c2'), 'Crash this consumer').click();
   await expect(card(page, 'c2')).toContainText('dead, still a member');
@@ -86,7 +86,7 @@ test('at 375 px nothing is wider than the screen, and the controls stay in sight
 });
 
 test('the canvas follows the colour scheme', async ({ page }) => {
-  await open(page);
+  await openPaused(page);
   await advance(page, 3000);
   const lane = () =>
     page.locator('canvas.timeline').evaluate((canvas) => canvas.getContext('2d').getImageData(canvas.width - 5, 25, 1, 1).data[0]);
@@ -99,7 +99,7 @@ test('with reduced motion nothing travels', async ({ page }) => {
   // How many different pictures the canvas shows while the messages of one paused moment come and go.
   const pictures = async (reducedMotion) => {
     await page.emulateMedia({ reducedMotion });
-    await open(page);
+    await openPaused(page);
     await advance(page, 3000);
     return page.evaluate(async () => {
       const frame = () => new Promise(requestAnimationFrame);
