@@ -38,5 +38,9 @@ mod web;
 #[doc(hidden)]
 pub mod ui;
 
+#[cfg(all(any(test, feature = "real"), not(target_arch = "wasm32")))]
+#[doc(hidden)]
+pub mod real;
+
 pub use scenario::{Scenario, ScenarioError};
 pub use sim::{RunError, Simulation};
