@@ -4,7 +4,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default defineConfig(
-  globalIgnores(['.tools/', 'dist/', 'target/', 'test-results/']),
+  globalIgnores(['.tools/', 'dist/', 'runner/', 'target/', 'test-results/']),
   {
     files: ['www/*.ts'],
     extends: [js.configs.recommended, typescript.configs.recommendedTypeChecked],

@@ -75,7 +75,8 @@ console.log(`Chromium ${browser.version()}, ${cpus().length} x ${cpus()[0].model
 await measure('records a second in wasm, in memory', 0, () => recordsPerSecond(false));
 await measure('records a second in wasm, saved to IndexedDB', 0, () => recordsPerSecond(true));
 await measure('main-thread CPU per frame on the first screen, ms', 2, msPerFrame);
-const sizes = readdirSync('dist').map((file) => [file, gzipSync(readFileSync(`dist/${file}`), { level: 9 }).length / 1000]);
+const firstScreen = readdirSync('dist').filter((file) => !['docs', 'manual.css'].includes(file));
+const sizes = firstScreen.map((file) => [file, gzipSync(readFileSync(`dist/${file}`), { level: 9 }).length / 1000]);
 const total = sizes.reduce((sum, [, size]) => sum + size, 0);
 console.log(`download, gzipped: ${total.toFixed(0)} kB (${sizes.map(([file, size]) => `${file} ${size.toFixed(0)}`).join(', ')})`);
 

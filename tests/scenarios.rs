@@ -1,4 +1,4 @@
-//! Runs every scenario under `tests/scenarios/` and every preset. To add a test, add a file.
+//! Runs every scenario under `tests/` and every preset against its own expectations. To add a test, add a file.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -61,9 +61,8 @@ fn check_folder(folder: &str, is_test: bool) {
 #[test]
 fn scenarios_and_presets_meet_their_expectations() {
     check_folder("tests/scenarios", true);
-    if Path::new("www/presets").exists() {
-        check_folder("www/presets", false);
-    }
+    check_folder("tests/conformance/scenarios", true);
+    check_folder("www/presets", false);
 }
 
 #[test]

@@ -70,7 +70,7 @@ impl Metadata {
         let Response::Metadata(topics) = response else { return self.schedule(true, config, cx) };
         let failed = topics.iter().any(|(_, partitions)| partitions.is_none());
         if failed {
-            cx.note(ClientFact::Error(ErrorCode::UnknownTopicOrPartition.into()));
+            cx.note(ClientFact::Logged(ErrorCode::UnknownTopicOrPartition.into()));
         }
         self.topics.extend(topics.into_iter().map(|(name, found)| (name, found.map_or(Topic::Unknown, Topic::Known))));
         self.schedule(failed, config, cx);

@@ -76,8 +76,10 @@ pub enum ClientFact {
     Removed,
     /// A `send` or `seek` event found the client not running.
     Ignored(&'static str),
-    /// It would be in the application's log. It may have been retried.
+    /// A call threw it, or a callback was given it.
     Error(Exception),
+    /// The library dealt with it, and only the log shows it.
+    Logged(Exception),
 
     /// The application called `send()` this many times.
     Sent(i64),

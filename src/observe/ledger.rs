@@ -207,7 +207,9 @@ impl Ledger {
             ClientFact::Ignored(what) if self.ignored.len() < IGNORED_KEPT => {
                 self.ignored.push((now, client.clone(), (*what).into()));
             }
-            ClientFact::Error(exception) => *tally.errors.entry(exception.0.into()).or_default() += 1,
+            ClientFact::Error(exception) | ClientFact::Logged(exception) => {
+                *tally.errors.entry(exception.0.into()).or_default() += 1;
+            }
             ClientFact::Sent(count) => tally.sent += count,
             ClientFact::SendFailed { count, exception } => {
                 tally.failed += count;

@@ -31,6 +31,8 @@ pub struct Observer {
     pub digest: Digest,
     pub ledger: Ledger,
     pub recent: Recent,
+    /// If asked for: every listener call and exception that has reached an application, without a bound.
+    pub callbacks: Option<Vec<(Millis, Name, ClientFact)>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -73,6 +75,11 @@ impl Observer {
     /// The story and the timeline see the ledger as it was before the fact.
     pub fn client(&mut self, now: Millis, client: &Name, fact: ClientFact) {
         self.digest.add(&(now, client, &fact));
+        if let Some(callbacks) = &mut self.callbacks
+            && matches!(fact, ClientFact::Listener(..) | ClientFact::Error(_) | ClientFact::SendFailed { .. })
+        {
+            callbacks.push((now, client.clone(), fact.clone()));
+        }
         let recent = &mut self.recent;
         recent.facts += 1;
         recent.story.client(now, client, &fact, &self.ledger);

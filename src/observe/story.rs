@@ -129,8 +129,10 @@ impl Story {
                 );
             }
             ClientFact::Ignored(what) => self.merge(line(Tone::Risk, "story.ignored").with("what", what)),
-            ClientFact::Error(Exception::COMMIT_FAILED) => self.merge(line(Tone::Trouble, "story.commit-failed")),
-            ClientFact::Error(exception) => {
+            ClientFact::Error(Exception::COMMIT_FAILED) | ClientFact::Logged(Exception::COMMIT_FAILED) => {
+                self.merge(line(Tone::Trouble, "story.commit-failed"))
+            }
+            ClientFact::Error(exception) | ClientFact::Logged(exception) => {
                 self.merge(line(Tone::Risk, "story.error").with("error", exception.0).count(1))
             }
             ClientFact::SendFailed { count, exception } => {

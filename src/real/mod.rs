@@ -11,6 +11,7 @@ mod scenarios;
 mod settings;
 
 pub use runner::interrupt;
+pub use scenarios::{Remote, Trial, record_some};
 
 /// What a part of the suite found.
 #[derive(Debug, Default)]

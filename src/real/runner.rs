@@ -32,6 +32,7 @@ pub fn call<T: DeserializeOwned>(class: &str, request: &impl Serialize) -> Resul
     let mut child = Command::new("java")
         .env("CLASSPATH", classpath.map_err(|error| error.to_string())?)
         .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Dfile.encoding=UTF-8"])
+        .arg(format!("-Djava.io.tmpdir={}", env::temp_dir().display()))
         .arg("-Dorg.slf4j.simpleLogger.defaultLogLevel=off")
         .arg(format!("brokerlab.runner.{class}"))
         .stdin(Stdio::piped())

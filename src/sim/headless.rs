@@ -82,6 +82,12 @@ impl Simulation {
         self.world.report()
     }
 
+    /// The listener calls and exceptions that have reached applications since the first call of this.
+    #[cfg(any(test, feature = "real"))]
+    pub(crate) fn callbacks(&mut self) -> &[(i64, crate::protocol::Name, crate::node::ClientFact)] {
+        self.world.observer.callbacks.get_or_insert_default()
+    }
+
     /// Every broker's segments and indexes as Kafka would store them: relative paths and their contents.
     pub fn files(&self) -> impl Iterator<Item = (String, Vec<u8>)> {
         self.world.files(&self.store).flat_map(|segment| segment.expect("nothing is ever evicted"))

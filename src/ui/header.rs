@@ -44,6 +44,7 @@ pub fn Header(Props { heading }: &Props) -> Html {
                 <span>{ &heading.title }</span>
             </button>
             <span class="saved" data-testid="saved">{ &heading.saved }</span>
+            <a class="fidelity" href="docs/fidelity.html" target="_blank">{ t("fidelity.open") }</a>
             <button onclick={lab.on(Action::Open(Some(Dialog::Scenario)))}>{ t("editor.open") }</button>
         </header>
     }

@@ -76,7 +76,7 @@ fn entry_lines(entry: &ConsoleEntry, client: &Name, room: usize) -> Vec<Line> {
             };
             line(Tone::Change, key).with("partition", partition).with("offset", offset)
         }
-        ClientFact::Error(exception) | ClientFact::SendFailed { exception, .. } => {
+        ClientFact::Error(exception) | ClientFact::Logged(exception) | ClientFact::SendFailed { exception, .. } => {
             line(Tone::Trouble, "console.error").with("error", exception.0)
         }
         ClientFact::PollTimedOut { .. } => line(Tone::Trouble, "console.poll-timeout"),

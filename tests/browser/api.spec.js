@@ -13,7 +13,7 @@ const scenarios = (folder) =>
 test('every scenario and preset gives the same report in wasm as natively', async ({ page }) => {
   test.slow();
   await open(page);
-  const files = [...scenarios('tests/scenarios'), ...scenarios('www/presets')];
+  const files = ['tests/scenarios', 'tests/conformance/scenarios', 'www/presets'].flatMap(scenarios);
   expect(files.length).toBeGreaterThan(50);
   for (const file of files) {
     const native = JSON.parse(execFileSync('target/release/brokerlab', ['run', file, '--json']));

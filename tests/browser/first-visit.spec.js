@@ -21,6 +21,16 @@ test('it opens already running, with records flowing and nothing to scroll', asy
   expect(await page.locator('.stage').evaluate((stage) => stage.scrollHeight - stage.clientHeight)).toBe(0);
 });
 
+test('it links to what is checked against real Kafka, and that page to the rest of the manual', async ({ page }) => {
+  await open(page);
+  const opening = page.waitForEvent('popup');
+  await page.getByRole('link', { name: 'How true is this?' }).click();
+  const manual = await opening;
+  await expect(manual.getByRole('heading', { name: 'Simplifications' })).toBeVisible();
+  await manual.locator('a[href="real.html"]').first().click();
+  await expect(manual.getByRole('heading', { name: 'Your own cluster' })).toBeVisible();
+});
+
 test('a Kafka term explains itself on hover and on focus', async ({ page }) => {
   await open(page);
   await page.locator('.intro .term', { hasText: 'commit' }).hover();

@@ -1,9 +1,10 @@
 //! The command line.
 
+mod input;
 mod summary;
 
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -51,7 +52,7 @@ fn main() -> ExitCode {
 
 fn run(args: &Run) -> Result<ExitCode, String> {
     let in_file = |error: &dyn std::fmt::Display| format!("{}: {error}", args.file.display());
-    let text = read(&args.file).map_err(|error| in_file(&error))?;
+    let text = input::read(&args.file).map_err(|error| in_file(&error))?;
     let mut scenario = Scenario::parse(&text).map_err(|error| in_file(&error))?;
     if let Some(seed) = args.seed {
         scenario = scenario.with_seed(seed);
@@ -77,26 +78,6 @@ fn run(args: &Run) -> Result<ExitCode, String> {
         _ if summary::items(&report["expectations"]).all(|outcome| outcome["ok"] == true) => Ok(ExitCode::SUCCESS),
         _ => Ok(EXPECTATION_FAILED.into()),
     }
-}
-
-/// Reads no further than one byte past the limit, so that a huge file is refused at once.
-fn read(path: &Path) -> io::Result<String> {
-    let source: Box<dyn Read> =
-        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut bytes = Vec::new();
-    source.take(Scenario::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > Scenario::MAX_BYTES {
-        return Err(io::Error::other(format!("a scenario may have at most 1 MB ({} bytes)", Scenario::MAX_BYTES)));
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let good = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-        let (line, last) = good.split('\n').enumerate().last().unwrap_or_default();
-        let column = last.chars().count() + 1;
-        io::Error::other(format!(
-            "line {}, column {column}: this is not UTF-8, which TOML requires; save it as UTF-8",
-            line + 1
-        ))
-    })
 }
 
 fn export(simulation: &Simulation, folder: &Path) -> io::Result<()> {

@@ -18,6 +18,16 @@ pub(super) struct Commit {
     serial: u64,
 }
 
+impl Commit {
+    /// The application hears only of the commits that it made itself.
+    fn failure(&self, exception: Exception) -> ClientFact {
+        match self.how {
+            CommitKind::Sync | CommitKind::Async => ClientFact::Error(exception),
+            CommitKind::Auto | CommitKind::BeforeRejoin | CommitKind::OnClose => ClientFact::Logged(exception),
+        }
+    }
+}
+
 /// A commit that somebody waits for, retrying what is retriable until time runs out.
 #[derive(Clone, Debug)]
 struct Blocking {
@@ -40,7 +50,7 @@ pub(super) struct Commits {
     unsent: Vec<Commit>,
     in_flight: usize,
     /// Asynchronous failures whose callbacks have yet to run.
-    failures: Vec<Exception>,
+    failures: Vec<ClientFact>,
 }
 
 impl Commits {
@@ -119,7 +129,7 @@ impl Consumer {
     }
 
     pub(super) fn run_commit_callbacks(&mut self, cx: &mut Cx) {
-        self.commits.failures.drain(..).for_each(|exception| cx.note(ClientFact::Error(exception)));
+        self.commits.failures.drain(..).for_each(|failure| cx.note(failure));
     }
 
     fn commit_blocking(&mut self, offsets: Offsets, how: CommitKind, timeout: Millis, cx: &mut Cx) {
@@ -151,8 +161,8 @@ impl Consumer {
             }
             commits.into_iter().for_each(|commit| self.send_commit(commit, cx));
         }
-        if self.commits.blocking.take_if(|blocking| blocking.until <= now).is_some() {
-            cx.note(ClientFact::Error(Exception::TIMEOUT));
+        if let Some(late) = self.commits.blocking.take_if(|blocking| blocking.until <= now) {
+            cx.note(late.commit.failure(Exception::TIMEOUT));
         }
     }
 
@@ -203,7 +213,7 @@ impl Consumer {
         {
             blocking.send_at = Some(cx.now + backoff(&self.config.client, blocking.failures, cx.rng));
             blocking.failures += 1;
-            return cx.note(ClientFact::Error(Exception::DISCONNECT));
+            return cx.note(ClientFact::Logged(Exception::DISCONNECT));
         }
         if commit.how == CommitKind::Auto {
             self.commits.next_auto_commit = Some(cx.now.saturating_add(self.config.client.retry_backoff_ms));
@@ -212,10 +222,11 @@ impl Consumer {
     }
 
     fn commit_ended(&mut self, commit: &Commit, exception: Option<Exception>, cx: &mut Cx) {
+        let failure = exception.map(|exception| commit.failure(exception));
         if matches!(commit.how, CommitKind::Auto | CommitKind::Async) {
-            self.commits.failures.extend(exception);
+            self.commits.failures.extend(failure);
         } else if self.commits.blocking.take_if(|blocking| blocking.commit.serial == commit.serial).is_some() {
-            cx.out.extend(exception.map(|exception| ClientFact::Error(exception).into()));
+            cx.out.extend(failure.map(Into::into));
         }
     }
 }

@@ -144,7 +144,7 @@ impl Consumer {
         let retry_at = cx.now.saturating_add(self.config.client.retry_backoff_ms);
         let Response::Fetch(answers) = response else {
             session.not_before = retry_at;
-            return cx.note(ClientFact::Error(Exception::DISCONNECT));
+            return cx.note(ClientFact::Logged(Exception::DISCONNECT));
         };
         let mut records = Vec::new();
         for (partition, answer) in answers {

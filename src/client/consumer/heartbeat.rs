@@ -42,7 +42,7 @@ impl Consumer {
         } else {
             coordinator.look_at = Some(cx.now + backoff(&self.config.client, coordinator.failures, cx.rng));
             coordinator.failures += 1;
-            cx.note(ClientFact::Error(Exception::DISCONNECT));
+            cx.note(ClientFact::Logged(Exception::DISCONNECT));
         }
     }
 

@@ -250,7 +250,7 @@ impl Consumer {
         match error {
             MemberIdRequired | UnknownMemberId | IllegalGeneration | RebalanceInProgress => {}
             _ if error.is_retriable() => {
-                cx.note(ClientFact::Error(Exception::DISCONNECT));
+                cx.note(ClientFact::Logged(Exception::DISCONNECT));
                 self.membership.retry_at = Some(cx.now.saturating_add(self.config.client.retry_backoff_ms));
             }
             UnknownServerError => return Err(Exception::KAFKA),

@@ -156,7 +156,7 @@ impl Producer {
             Err(error) => error,
         };
         if error == ErrorCode::MessageTooLarge && batch.count() > 1 {
-            cx.note(ClientFact::Error(error.into()));
+            cx.note(ClientFact::Logged(error.into()));
             return self.accumulator.split(&partition, &batch);
         }
         let out_of_order = error == ErrorCode::OutOfOrderSequenceNumber;
@@ -169,7 +169,7 @@ impl Producer {
         // With no earlier batch left to fill it, the gap in the sequence is there to stay.
         let is_oldest = queue.in_flight.iter().chain(&queue.waiting).all(|other| other.serial > serial);
         queue.needs_new_epoch |= out_of_order && is_oldest;
-        cx.note(ClientFact::Error(error.into()));
+        cx.note(ClientFact::Logged(error.into()));
         batch.retry_at = Some(cx.now + backoff(&self.config.client, batch.failures, cx.rng));
         batch.failures += 1;
         queue.requeue(batch);

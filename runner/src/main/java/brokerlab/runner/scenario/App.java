@@ -1,0 +1,76 @@
+package brokerlab.runner.scenario;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.kafka.common.errors.InterruptException;
+
+/** A program that uses Kafka's Java client as the simulation's applications use theirs. */
+abstract class App implements Runnable {
+    final Life life;
+    final Plan plan;
+    final Clock clock;
+    final Deque<Plan.Event> instructions;
+    private final Consumer<Entry> journal;
+
+    App(Life life, Consumer<Entry> journal) {
+        this.life = life;
+        this.plan = life.plan();
+        this.clock = life.clock();
+        this.instructions = new ArrayDeque<>(life.instructions());
+        this.journal = journal;
+    }
+
+    static App of(Life life, Consumer<Entry> journal) {
+        boolean produces = life.start().client().producer() != null;
+        return produces ? new ProducerApp(life, journal) : new ConsumerApp(life, journal);
+    }
+
+    /** Returns the state that it ends in, having closed its client. An interrupt means that the run is over. */
+    abstract String work(Map<String, Object> config) throws InterruptedException;
+
+    @Override
+    public void run() {
+        Map<String, Object> config = new HashMap<>(life.connection());
+        config.putAll(life.start().client().config());
+        config.computeIfPresent("group.id", (key, group) -> plan.prefix() + group);
+        try {
+            note(Entry.Kind.EXITED, work(config), 0);
+        } catch (InterruptedException | InterruptException over) {
+            Thread.currentThread().interrupt();
+        } catch (RuntimeException failure) {
+            error(failure);
+            note(Entry.Kind.EXITED, "failed", 0);
+        }
+    }
+
+    long nextInstructionAt() {
+        return instructions.isEmpty() ? Long.MAX_VALUE : instructions.peek().at();
+    }
+
+    void note(Entry.Kind kind, String text, long number) {
+        journal.accept(new Entry(clock.now(), life.start().target(), kind, text, number, null));
+    }
+
+    void note(Entry.Kind kind, String text, List<String> partitions) {
+        journal.accept(new Entry(clock.now(), life.start().target(), kind, text, 0, partitions));
+    }
+
+    void error(Exception exception) {
+        note(Entry.Kind.ERROR, exception.getClass().getSimpleName(), 0);
+    }
+
+    /** The application logs what the call throws, and carries on. */
+    void attempt(Runnable call) {
+        try {
+            call.run();
+        } catch (InterruptException over) {
+            throw over;
+        } catch (RuntimeException failure) {
+            error(failure);
+        }
+    }
+}

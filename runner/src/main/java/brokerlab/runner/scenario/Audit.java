@@ -1,0 +1,105 @@
+package brokerlab.runner.scenario;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** A group's books, kept from the journal alone. It shares no code with the simulation's audit, which it checks. */
+final class Audit {
+    private final Map<String, List<String>> logs;
+    private final Set<String> topics = new HashSet<>();
+    private final Set<String> partitions = new HashSet<>();
+    private final Map<String, Reading> readings = new HashMap<>();
+    private long duplicated;
+    private long revoked;
+    private long moved;
+
+    private static final class Reading {
+        final Set<String> processed = new HashSet<>();
+        /** The next offset that each live reader will process. */
+        final Map<String, Long> cursors = new HashMap<>();
+        long landed;
+        String lastOwner;
+    }
+
+    /** {@code logs} has the identity of the record at each offset of each partition. */
+    Audit(Map<String, List<String>> logs) {
+        this.logs = logs;
+    }
+
+    void owe(Plan.Consuming consumer) {
+        topics.addAll(consumer.subscribe());
+        partitions.addAll(consumer.assign());
+    }
+
+    boolean owes(String partition) {
+        return partitions.contains(partition) || topics.contains(partition.substring(0, partition.lastIndexOf('-')));
+    }
+
+    void add(Entry entry) {
+        switch (entry.kind()) {
+            case EXITED -> release(entry.client(), partition -> true);
+            case SELF_ASSIGNED -> assigned(entry);
+            case LISTENER -> {
+                if (entry.text().equals("assigned")) {
+                    assigned(entry);
+                } else {
+                    revoked += entry.text().equals("revoked") ? entry.partitions().size() : 0;
+                    release(entry.client(), entry.partitions()::contains);
+                }
+            }
+            case POSITIONED -> {
+                reading(entry.text()).cursors.put(entry.client(), entry.number());
+                reading(entry.text()).landed = entry.number();
+            }
+            case PROCESSED -> {
+                reading(entry.text()).cursors.put(entry.client(), entry.number() + 1);
+                String identity = logs.get(entry.text()).get((int) entry.number());
+                duplicated += reading(entry.text()).processed.add(identity) ? 0 : 1;
+            }
+            default -> { }
+        }
+    }
+
+    private void assigned(Entry entry) {
+        for (String partition : entry.partitions()) {
+            Reading reading = reading(partition);
+            moved += reading.lastOwner == null || reading.lastOwner.equals(entry.client()) ? 0 : 1;
+            reading.lastOwner = entry.client();
+        }
+    }
+
+    private void release(String client, Predicate<String> which) {
+        readings.keySet().stream().filter(which).forEach(partition -> reading(partition).cursors.remove(client));
+    }
+
+    private Reading reading(String partition) {
+        return readings.computeIfAbsent(partition, name -> new Reading());
+    }
+
+    /** Adds its fields to a group's report. The maps are by partition. */
+    void report(Map<String, Long> highWatermarks, Map<String, Long> committed, Map<String, Object> group) {
+        long skipped = 0;
+        long pending = 0;
+        for (String partition : highWatermarks.keySet().stream().filter(this::owes).toList()) {
+            Reading reading = reading(partition);
+            long resumesAt = reading.cursors.values().stream().min(Long::compare)
+                .orElse(committed.getOrDefault(partition, reading.landed));
+            Set<String> counted = new HashSet<>(reading.processed);
+            for (int offset = 0; offset < highWatermarks.get(partition); offset++) {
+                if (counted.add(logs.get(partition).get(offset))) {
+                    skipped += offset < resumesAt ? 1 : 0;
+                    pending += offset < resumesAt ? 0 : 1;
+                }
+            }
+        }
+        long processed = readings.values().stream().mapToLong(reading -> reading.processed.size()).sum();
+        group.put("audit",
+            Map.of("processed", processed, "duplicated", duplicated, "skipped", skipped, "pending", pending));
+        group.put("revoked", revoked);
+        group.put("moved", moved);
+    }
+}

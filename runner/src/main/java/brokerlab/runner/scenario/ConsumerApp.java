@@ -1,0 +1,235 @@
+package brokerlab.runner.scenario;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.CloseOptions;
+import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.ConsumerRecords;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
+import org.apache.kafka.clients.consumer.RangeAssignor;
+import org.apache.kafka.clients.consumer.RoundRobinAssignor;
+import org.apache.kafka.clients.consumer.StickyAssignor;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+
+/** Polls, works through the records one by one, and commits in one of the usual styles. */
+final class ConsumerApp extends App implements ConsumerRebalanceListener {
+    private static final long POLL_MS = 1000;
+    private static final long BEFORE_REPORT_MS = 20;
+    private static final Map<String, Class<?>> ASSIGNORS = Map.of("range", RangeAssignor.class,
+        "roundrobin", RoundRobinAssignor.class, "sticky", StickyAssignor.class,
+        "cooperative-sticky", CooperativeStickyAssignor.class);
+
+    private final Plan.Consuming spec;
+    private final Set<String> sought;
+    /** The consumer is not thread-safe, so a seek waits until the records in hand are done. */
+    private final List<Plan.Event> seeks = new ArrayList<>();
+    /** What the journal has been told of where each partition goes on. */
+    private final Map<TopicPartition, Long> cursors = new HashMap<>();
+    private KafkaConsumer<byte[], byte[]> consumer;
+    private long work;
+    private boolean stopping;
+
+    ConsumerApp(Life life, Consumer<Entry> journal) {
+        super(life, journal);
+        spec = life.start().client().consumer();
+        sought = new HashSet<>(life.sought());
+        work = spec.work();
+    }
+
+    @Override
+    String work(Map<String, Object> config) throws InterruptedException {
+        config.computeIfPresent("partition.assignment.strategy",
+            (key, names) -> Arrays.stream(names.toString().split(",")).map(ASSIGNORS::get).toList());
+        // Otherwise a cluster that allows it would make a topic that the scenario creates later.
+        config.put("allow.auto.create.topics", "false");
+        consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        try {
+            String state = loop();
+            attempt(consumer::close);
+            return state;
+        } finally {
+            Thread.interrupted();
+            consumer.close(CloseOptions.timeout(Duration.ZERO));
+        }
+    }
+
+    private String loop() throws InterruptedException {
+        if (spec.assign().isEmpty()) {
+            consumer.subscribe(spec.subscribe().stream().map(topic -> plan.prefix() + topic).toList(), this);
+        } else {
+            consumer.assign(spec.assign().stream().map(plan::onCluster).toList());
+            note(Entry.Kind.SELF_ASSIGNED, null, spec.assign());
+            startFrom(consumer.assignment());
+        }
+        for (obey(); !stopping; obey()) {
+            seeks.forEach(this::seek);
+            seeks.clear();
+            ConsumerRecords<byte[], byte[]> records;
+            try {
+                records = consumer.poll(pollTimeout());
+                notePositions(records);
+            } catch (InterruptException over) {
+                throw over;
+            } catch (RuntimeException fatal) {
+                error(fatal);
+                return "failed";
+            }
+            if (!records.isEmpty()) {
+                process(records);
+            }
+        }
+        commitAfterPoll();
+        return "stopped";
+    }
+
+    /** A wait is cut short for an event, as wakeup() would do, and just before a report, to say where it stands. */
+    private Duration pollTimeout() {
+        long now = clock.now();
+        long report = plan.moments().stream().map(at -> at - BEFORE_REPORT_MS).filter(at -> at > now).findFirst()
+            .orElse(Long.MAX_VALUE);
+        return Duration.ofMillis(Math.max(0, Math.min(POLL_MS, Math.min(report, nextInstructionAt()) - now)));
+    }
+
+    private void obey() {
+        while (nextInstructionAt() <= clock.now()) {
+            Plan.Event event = instructions.remove();
+            switch (event.action()) {
+                case "seek" -> seeks.add(event);
+                case "set" -> work = event.client().consumer().work();
+                case "stop", "remove" -> stopping = true;
+                default -> { }
+            }
+        }
+    }
+
+    private void process(ConsumerRecords<byte[], byte[]> records) throws InterruptedException {
+        if (spec.commit().equals("before")) {
+            attempt(consumer::commitSync);
+        }
+        long until = clock.now();
+        for (ConsumerRecord<byte[], byte[]> record : records) {
+            obey();
+            // Counted from the last deadline, so that late wake-ups do not add up.
+            until += work;
+            clock.sleepUntil(until);
+            TopicPartition partition = new TopicPartition(record.topic(), record.partition());
+            note(Entry.Kind.PROCESSED, plan.inScenario(partition), record.offset());
+            cursors.put(partition, record.offset() + 1);
+            if (spec.commit().equals("each")) {
+                attempt(() -> consumer.commitSync(Map.of(partition, new OffsetAndMetadata(record.offset() + 1))));
+                until = clock.now();
+            }
+        }
+        obey();
+        if (!stopping) {
+            commitAfterPoll();
+        }
+    }
+
+    private void commitAfterPoll() {
+        if (spec.commit().equals("sync")) {
+            attempt(consumer::commitSync);
+        } else if (spec.commit().equals("async")) {
+            attempt(() -> consumer.commitAsync((offsets, failure) -> {
+                if (failure != null) {
+                    error(failure);
+                }
+            }));
+        }
+    }
+
+    private void notePositions(ConsumerRecords<byte[], byte[]> inHand) {
+        for (TopicPartition partition : consumer.assignment()) {
+            List<ConsumerRecord<byte[], byte[]>> own = inHand.records(partition);
+            Long next = own.isEmpty() ? position(partition) : Long.valueOf(own.get(0).offset());
+            if (next != null && !next.equals(cursors.put(partition, next))) {
+                note(Entry.Kind.POSITIONED, plan.inScenario(partition), next);
+            }
+        }
+    }
+
+    private Long position(TopicPartition partition) {
+        try {
+            return consumer.position(partition, Duration.ZERO);
+        } catch (TimeoutException notKnownYet) {
+            return null;
+        }
+    }
+
+    private void seek(Plan.Event event) {
+        Set<TopicPartition> owned = consumer.assignment();
+        for (TopicPartition partition : event.partition() == null ? owned : Set.of(plan.onCluster(event.partition()))) {
+            if (owned.contains(partition)) {
+                isFirstSeek(partition);
+            }
+            seek(partition, event.to());
+        }
+    }
+
+    private void startFrom(Collection<TopicPartition> partitions) {
+        for (TopicPartition partition : partitions) {
+            if (spec.startFrom() != null && isFirstSeek(partition)) {
+                seek(partition, spec.startFrom());
+            }
+        }
+    }
+
+    private boolean isFirstSeek(TopicPartition partition) {
+        note(Entry.Kind.SOUGHT, plan.inScenario(partition), 0);
+        return sought.add(plan.inScenario(partition));
+    }
+
+    private void seek(TopicPartition partition, Plan.Position to) {
+        attempt(() -> {
+            Long offset = to.offset();
+            if (to.time() != null) {
+                OffsetAndTimestamp found =
+                    consumer.offsetsForTimes(Map.of(partition, clock.zero() + to.time())).get(partition);
+                offset = found == null ? null : Long.valueOf(found.offset());
+            }
+            if (offset != null) {
+                consumer.seek(partition, offset);
+            } else if ("earliest".equals(to.end())) {
+                consumer.seekToBeginning(List.of(partition));
+            } else {
+                consumer.seekToEnd(List.of(partition));
+            }
+        });
+    }
+
+    @Override
+    public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
+        listened("assigned", partitions);
+        startFrom(partitions);
+    }
+
+    @Override
+    public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
+        listened("revoked", partitions);
+    }
+
+    @Override
+    public void onPartitionsLost(Collection<TopicPartition> partitions) {
+        listened("lost", partitions);
+    }
+
+    private void listened(String callback, Collection<TopicPartition> partitions) {
+        cursors.keySet().removeAll(partitions);
+        note(Entry.Kind.LISTENER, callback, partitions.stream().map(plan::inScenario).toList());
+    }
+}

@@ -1,0 +1,113 @@
+package brokerlab.runner.scenario;
+
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.errors.InterruptException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** Sends records at a steady rate, and others on request. */
+final class ProducerApp extends App {
+    private static final long RATE_PERIOD = 1_000_000;
+    /** An event that is later than this has waited for a blocked send(), and goes ahead of the backlog. */
+    private static final long OVERDUE_MS = 500;
+
+    private KafkaProducer<byte[], byte[]> producer;
+    private Plan.Producing spec;
+    private long made;
+    private long paced;
+    /** When the present rate began, and how many records had been paced by then. */
+    private long paceSince;
+    private long pacedBefore;
+
+    ProducerApp(Life life, Consumer<Entry> journal) {
+        super(life, journal);
+        spec = life.start().client().producer();
+        made = life.made();
+        paced = life.paced();
+        paceSince = life.at();
+        pacedBefore = paced;
+    }
+
+    @Override
+    String work(Map<String, Object> config) throws InterruptedException {
+        producer = new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
+        try {
+            while (true) {
+                long due = nextDue();
+                clock.sleepUntil(Math.min(Math.min(due, nextInstructionAt()), Integer.MAX_VALUE));
+                if (due <= nextInstructionAt() && nextInstructionAt() > clock.now() - OVERDUE_MS) {
+                    send(null);
+                } else if (!obey(instructions.remove())) {
+                    producer.close();
+                    return "stopped";
+                }
+            }
+        } finally {
+            Thread.interrupted();
+            producer.close(Duration.ZERO);
+        }
+    }
+
+    private long nextDue() {
+        boolean more = spec.milliRate() > 0 && (spec.count() == null || paced < spec.count());
+        return more ? paceSince + (paced - pacedBefore) * RATE_PERIOD / spec.milliRate() : Long.MAX_VALUE;
+    }
+
+    /** Says whether to go on. */
+    private boolean obey(Plan.Event event) {
+        switch (event.action()) {
+            case "send" -> {
+                for (long n = 0; n < event.send().count(); n++) {
+                    send(event.send());
+                }
+            }
+            case "set" -> {
+                Plan.Producing old = spec;
+                spec = event.client().producer();
+                if (old.milliRate() != spec.milliRate() || !Objects.equals(old.count(), spec.count())) {
+                    paceSince = event.at();
+                    pacedBefore = paced;
+                }
+            }
+            case "stop", "remove" -> {
+                return false;
+            }
+            default -> { }
+        }
+        return true;
+    }
+
+    private void send(Plan.Send request) {
+        Integer partition = spec.partition();
+        byte[] key = Values.key(spec.keys(), made);
+        byte[] value = Values.value(life.start().target(), made, spec.valueSize());
+        if (request != null) {
+            partition = request.partition() == null ? partition : request.partition();
+            key = request.key() == null ? key : Values.utf8(request.key());
+            value = request.tombstone() ? null : request.value() == null ? value : Values.utf8(request.value());
+        }
+        String identity = Values.identity(value);
+        try {
+            producer.send(new ProducerRecord<>(plan.prefix() + spec.topic(), partition, key, value),
+                (metadata, failure) -> completed(identity, failure));
+        } catch (InterruptException over) {
+            throw over;
+        } catch (RuntimeException failure) {
+            completed(identity, failure);
+        }
+        made++;
+        paced += request == null ? 1 : 0;
+        note(Entry.Kind.SENT, null, request == null ? 1 : 0);
+    }
+
+    private void completed(String identity, Exception failure) {
+        note(failure == null ? Entry.Kind.ACKED : Entry.Kind.FAILED, identity, 0);
+        if (failure != null) {
+            error(failure);
+        }
+    }
+}

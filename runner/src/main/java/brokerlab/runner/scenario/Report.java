@@ -1,0 +1,167 @@
+package brokerlab.runner.scenario;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.Node;
+import org.apache.kafka.common.TopicPartition;
+
+/** What had happened on real Kafka by one moment, under the field names of the simulation's report. */
+final class Report {
+    private final Plan plan;
+    private final Snapshot snapshot;
+    private final Map<String, List<String>> logs;
+    private final Map<String, Long> highWatermarks = new HashMap<>();
+    private final Map<String, Tally> clients = new HashMap<>();
+    private final Map<String, Audit> audits = new HashMap<>();
+
+    private static final class Tally {
+        Plan.Client spec;
+        boolean removed;
+        String state = "stopped";
+        final Map<Entry.Kind, Long> counts = new HashMap<>();
+        final Map<String, Long> errors = new HashMap<>();
+        final Set<String> acked = new HashSet<>();
+        final Set<String> assignment = new HashSet<>();
+        final List<Map<String, Object>> listener = new ArrayList<>();
+        Audit audit;
+    }
+
+    Report(Plan plan, Snapshot snapshot, List<Entry> journal, Map<String, List<String>> logs) {
+        this.plan = plan;
+        this.snapshot = snapshot;
+        this.logs = logs;
+        snapshot.highWatermarks().forEach((partition, end) -> highWatermarks.put(plan.inScenario(partition), end));
+        plan.events().stream().filter(event -> event.at() <= snapshot.at() && event.target() != null).forEach(event -> {
+            Tally tally = clients.computeIfAbsent(event.target(), id -> new Tally());
+            tally.spec = event.client() == null ? tally.spec : event.client();
+            tally.removed |= event.action().equals("remove");
+        });
+        journal.stream().filter(entry -> entry.at() <= snapshot.at()).forEach(this::add);
+    }
+
+    private void add(Entry entry) {
+        Tally tally = clients.get(entry.client());
+        tally.counts.merge(entry.kind(), 1L, Long::sum);
+        switch (entry.kind()) {
+            case STARTED -> {
+                Plan.Client started = plan.events().get((int) entry.number()).client();
+                tally.state = "running";
+                if (started.group() != null) {
+                    tally.audit = audit(started.group());
+                    tally.audit.owe(started.consumer());
+                }
+            }
+            case EXITED -> {
+                tally.state = entry.text();
+                tally.assignment.clear();
+            }
+            case ERROR -> tally.errors.merge(entry.text(), 1L, Long::sum);
+            case ACKED -> tally.acked.add(entry.text());
+            case SELF_ASSIGNED -> tally.assignment.addAll(entry.partitions());
+            case LISTENER -> {
+                tally.listener.add(
+                    Map.of("at_ms", entry.at(), "callback", entry.text(), "partitions", sorted(entry.partitions())));
+                if (entry.text().equals("assigned")) {
+                    tally.assignment.addAll(entry.partitions());
+                } else {
+                    entry.partitions().forEach(tally.assignment::remove);
+                }
+            }
+            default -> { }
+        }
+        if (tally.audit != null) {
+            tally.audit.add(entry);
+        }
+    }
+
+    private Audit audit(String group) {
+        return audits.computeIfAbsent(group, name -> new Audit(logs));
+    }
+
+    private List<String> sorted(Collection<String> partitions) {
+        return partitions.stream().map(plan::onCluster)
+            .sorted(Comparator.comparing(TopicPartition::topic).thenComparing(TopicPartition::partition))
+            .map(plan::inScenario).toList();
+    }
+
+    Map<String, Object> toJson() {
+        Map<String, Object> producers = new HashMap<>();
+        Map<String, Object> consumers = new HashMap<>();
+        clients.forEach((id, tally) -> {
+            if (tally.removed && !tally.state.equals("running")) {
+                return;
+            } else if (tally.spec.producer() != null) {
+                producers.put(id, producer(id, tally));
+                return;
+            }
+            consumers.put(id, Map.of("state", tally.state, "assignment", sorted(tally.assignment),
+                "processed", tally.counts.getOrDefault(Entry.Kind.PROCESSED, 0L), "errors", tally.errors,
+                "listener", tally.listener));
+            if (tally.spec.group() != null) {
+                audit(tally.spec.group());
+            }
+        });
+        Map<String, Object> groups = new HashMap<>();
+        audits.forEach((name, audit) -> groups.put(name, group(snapshot.groups().get(name), audit)));
+        return Map.of("time_ms", snapshot.at(), "topics", topics(), "producers", producers, "consumers", consumers,
+            "groups", groups);
+    }
+
+    private Map<String, Object> topics() {
+        Map<String, Object> topics = new HashMap<>();
+        snapshot.topics().forEach((name, topic) -> {
+            List<Map<String, Object>> partitions = topic.partitions().stream().map(info -> Map.<String, Object>of(
+                "leader", info.leader() == null ? -1 : info.leader().id(),
+                "replicas", info.replicas().stream().map(Node::id).toList(),
+                "isr", info.isr().stream().map(Node::id).toList(),
+                "high_watermark", snapshot.highWatermarks().get(new TopicPartition(name, info.partition())))).toList();
+            topics.put(name.substring(plan.prefix().length()), Map.of("partitions", partitions));
+        });
+        return topics;
+    }
+
+    private Map<String, Object> producer(String id, Tally tally) {
+        Set<String> stored = new HashSet<>();
+        Set<String> missing = new HashSet<>(tally.acked);
+        missing.remove(null);
+        long duplicated = 0;
+        long reordered = 0;
+        for (String partition : highWatermarks.keySet()) {
+            // Under acks=0 a record may still have been on its way, so the whole log counts against its loss.
+            logs.get(partition).forEach(missing::remove);
+            long newest = -1;
+            for (String identity : logs.get(partition).subList(0, highWatermarks.get(partition).intValue())) {
+                if (identity.startsWith(id + " #") && identity.lastIndexOf(" #") == id.length()) {
+                    long n = Long.parseLong(identity.substring(id.length() + 2));
+                    boolean first = stored.add(identity);
+                    duplicated += first ? 0 : 1;
+                    reordered += first && n < newest ? 1 : 0;
+                    newest = Math.max(newest, n);
+                }
+            }
+        }
+        return Map.of("state", tally.state, "sent", tally.counts.getOrDefault(Entry.Kind.SENT, 0L),
+            "acked", tally.counts.getOrDefault(Entry.Kind.ACKED, 0L),
+            "failed", tally.counts.getOrDefault(Entry.Kind.FAILED, 0L), "errors", tally.errors,
+            "audit", Map.of("lost", missing.size(), "duplicated", duplicated, "reordered", reordered));
+    }
+
+    private Map<String, Object> group(Snapshot.Group seen, Audit audit) {
+        Map<String, Long> committed = new HashMap<>();
+        seen.committed().forEach((partition, offset) -> committed.put(plan.inScenario(partition), offset.offset()));
+        Map<String, Object> offsets = new HashMap<>();
+        committed.forEach((partition, offset) -> offsets.put(partition, Map.of("committed", offset)));
+        Map<String, Object> group = new HashMap<>(Map.of("state", seen.state(), "offsets", offsets));
+        group.put("assignor", seen.assignor());
+        group.put("generation", seen.generation());
+        group.put("rebalances", seen.rebalances());
+        audit.report(highWatermarks, committed, group);
+        return group;
+    }
+}

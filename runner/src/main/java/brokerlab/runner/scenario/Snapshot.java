@@ -1,0 +1,60 @@
+package brokerlab.runner.scenario;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.ConsumerGroupDescription;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.GroupState;
+import org.apache.kafka.common.KafkaFuture;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.GroupIdNotFoundException;
+
+/** What the cluster says of a scenario's topics and groups at one moment. */
+record Snapshot(long at, Map<String, TopicDescription> topics, Map<TopicPartition, Long> highWatermarks,
+                Map<String, Group> groups) {
+    /** The generation and the rebalances are null on a cluster that is not ours. */
+    record Group(String state, String assignor, Integer generation, List<CoordinatorLog.Rebalance> rebalances,
+                 Map<TopicPartition, OffsetAndMetadata> committed) {
+    }
+
+    static Snapshot take(long at, Plan plan, Site site, Clock clock, List<String> topicNames, Set<String> groupNames)
+            throws ExecutionException, InterruptedException {
+        // Every question is on its way before any answer is awaited, so that the answers are of one moment.
+        Map<String, KafkaFuture<Map<TopicPartition, OffsetAndMetadata>>> offsets = new HashMap<>();
+        List<String> ids = groupNames.stream().map(name -> plan.prefix() + name).toList();
+        ids.forEach(id -> offsets.put(id, site.admin().listConsumerGroupOffsets(id).partitionsToOffsetAndMetadata()));
+        Map<String, KafkaFuture<ConsumerGroupDescription>> described =
+            site.admin().describeConsumerGroups(ids).describedGroups();
+        Map<String, TopicDescription> topics = site.admin().describeTopics(topicNames).allTopicNames().get();
+        Map<TopicPartition, Long> highWatermarks = site.highWatermarks(topics.values().stream().flatMap(topic ->
+            topic.partitions().stream().map(info -> new TopicPartition(topic.name(), info.partition()))).toList());
+
+        Map<String, Group> groups = new HashMap<>();
+        CoordinatorLog log = site.coordinators();
+        for (String name : groupNames) {
+            String id = plan.prefix() + name;
+            ConsumerGroupDescription group = orNull(described.get(id));
+            groups.put(name, new Group((group == null ? GroupState.DEAD : group.groupState()).toString(),
+                group == null || group.partitionAssignor().isEmpty() ? null : group.partitionAssignor(),
+                log == null ? null : Integer.valueOf(log.generation(id)),
+                log == null ? null : log.rebalances(id, clock), offsets.get(id).get()));
+        }
+        return new Snapshot(at, topics, highWatermarks, groups);
+    }
+
+    private static ConsumerGroupDescription orNull(KafkaFuture<ConsumerGroupDescription> answer)
+            throws ExecutionException, InterruptedException {
+        try {
+            return answer.get();
+        } catch (ExecutionException failure) {
+            if (failure.getCause() instanceof GroupIdNotFoundException) {
+                return null;
+            }
+            throw failure;
+        }
+    }
+}

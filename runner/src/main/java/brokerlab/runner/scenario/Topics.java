@@ -1,0 +1,125 @@
+package brokerlab.runner.scenario;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.kafka.clients.admin.AlterConfigOp;
+import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.clients.producer.RecordMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** A scenario's topics on a cluster: creating, changing and filling them, and reading them back. */
+final class Topics {
+    private static final int LINGER_MS = 5;
+    private static final int BATCH_BYTES = 16_384;
+
+    private final Plan plan;
+    private final Site site;
+    /** Those that exist so far, as they are now. */
+    private final Map<String, Plan.Topic> created = new HashMap<>();
+
+    Topics(Plan plan, Site site) {
+        this.plan = plan;
+        this.site = site;
+    }
+
+    synchronized void create(Plan.Topic topic) throws ExecutionException, InterruptedException {
+        String name = plan.prefix() + topic.name();
+        NewTopic request = topic.replicas() == null
+            ? new NewTopic(name, topic.partitions(), site.replicationFactor(topic.replicationFactor()))
+            : new NewTopic(name, IntStream.range(0, topic.partitions()).boxed()
+                .collect(Collectors.toMap(index -> index, topic.replicas()::get)));
+        site.create(request.configs(topic.config()), topic.partitions());
+        created.put(topic.name(), topic);
+    }
+
+    synchronized void alter(Plan.Topic topic) throws ExecutionException, InterruptedException {
+        List<AlterConfigOp> changes = new ArrayList<>();
+        created.put(topic.name(), topic).config().keySet().stream().filter(key -> !topic.config().containsKey(key))
+            .forEach(key -> changes.add(new AlterConfigOp(new ConfigEntry(key, ""), AlterConfigOp.OpType.DELETE)));
+        topic.config().forEach(
+            (key, value) -> changes.add(new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET)));
+        ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, plan.prefix() + topic.name());
+        site.admin().incrementalAlterConfigs(Map.of(resource, changes)).all().get();
+    }
+
+    synchronized List<String> names() {
+        return created.keySet().stream().map(name -> plan.prefix() + name).toList();
+    }
+
+    /** A generous guess at how long the history takes to write, as its timestamps need time 0 to be fixed first. */
+    static long prefillMillis(Plan plan) {
+        return plan.topics().stream().map(Plan.Topic::prefill).filter(prefill -> prefill != null).mapToLong(prefill ->
+            prefill.records() * prefill.valueSize() / 5000 + prefill.records() / 20
+                + (isSparse(prefill) ? prefill.records() * 4 : 0) + 300).sum();
+    }
+
+    /** Its records are too far apart to have shared a batch. */
+    private static boolean isSparse(Plan.Prefill prefill) {
+        return prefill.over() >= prefill.records() * LINGER_MS;
+    }
+
+    void prefill(Plan.Topic topic, Clock clock) throws ExecutionException, InterruptedException {
+        Plan.Prefill prefill = topic.prefill();
+        int batchBytes = List.of("max.message.bytes", "internal.segment.bytes").stream().map(topic.config()::get)
+            .filter(limit -> limit != null).mapToInt(Integer::parseInt).reduce(BATCH_BYTES, Math::min);
+        Map<String, Object> config = new HashMap<>(site.connection());
+        // Full batches go at once and flush() sends the rest, so that batches do not depend on this machine's speed.
+        config.putAll(Map.of("batch.size", isSparse(prefill) ? 0 : batchBytes, "linger.ms", 60_000,
+            "max.request.size", Integer.MAX_VALUE));
+        List<Future<RecordMetadata>> sends = new ArrayList<>();
+        try (KafkaProducer<byte[], byte[]> producer =
+                 new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer())) {
+            for (long n = 0; n < prefill.records(); n++) {
+                Integer partition = prefill.keys() == null ? Integer.valueOf((int) (n % topic.partitions())) : null;
+                long timestamp = clock.zero() + prefill.over() * n / prefill.records() - prefill.over();
+                sends.add(producer.send(new ProducerRecord<>(plan.prefix() + topic.name(), partition, timestamp,
+                    Values.key(prefill.keys(), n), Values.value("history", n, prefill.valueSize()))));
+            }
+            producer.flush();
+        }
+        for (Future<RecordMetadata> send : sends) {
+            send.get();
+        }
+    }
+
+    /** For each partition, the identity of the record at each offset. One that has none is known by its offset. */
+    Map<String, List<String>> read(Collection<TopicPartition> partitions) {
+        Map<String, List<String>> logs = new HashMap<>();
+        try (KafkaConsumer<byte[], byte[]> consumer =
+                 new KafkaConsumer<>(site.connection(), new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
+            consumer.assign(partitions);
+            partitions.forEach(partition -> consumer.seek(partition, 0));
+            partitions.forEach(partition -> logs.put(plan.inScenario(partition), new ArrayList<>()));
+            Map<TopicPartition, Long> ends = consumer.endOffsets(partitions);
+            while (partitions.stream().anyMatch(partition -> consumer.position(partition) < ends.get(partition))) {
+                Iterable<ConsumerRecord<byte[], byte[]>> records = consumer.poll(Duration.ofMinutes(1));
+                if (!records.iterator().hasNext()) {
+                    throw new TimeoutException("the topics could not be read back");
+                }
+                for (ConsumerRecord<byte[], byte[]> record : records) {
+                    String identity = Values.identity(record.value());
+                    logs.get(plan.inScenario(new TopicPartition(record.topic(), record.partition())))
+                        .add(identity == null ? "@" + record.offset() : identity);
+                }
+            }
+        }
+        return logs;
+    }
+}

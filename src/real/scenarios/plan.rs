@@ -1,0 +1,165 @@
+//! A checked scenario as the runner takes it.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::app::{ClientSpec, CommitStyle, Keys, SeekTo, Source};
+use crate::config::{Scope, Settings};
+use crate::protocol::Millis;
+use crate::scenario::{Action, Event, Scenario, TopicSpec};
+
+/// Kafka's own minimum. A topic goes below it through a setting that Kafka keeps for its tests.
+pub const MIN_SEGMENT_BYTES: i64 = 1 << 20;
+
+/// When the two runs are compared: wherever the scenario expects something, and at its end.
+pub fn moments(scenario: &Scenario) -> Vec<Millis> {
+    let expected = scenario.expectations.iter().filter_map(|expectation| expectation.at);
+    let mut moments: Vec<_> = expected.filter(|at| *at < scenario.duration).chain([scenario.duration]).collect();
+    moments.sort_unstable();
+    moments.dedup();
+    moments
+}
+
+/// Those that happen before the run ends.
+pub fn events(scenario: &Scenario) -> &[Event] {
+    &scenario.events[..scenario.events.partition_point(|event| event.at <= scenario.duration)]
+}
+
+/// Every client, in every form that it takes.
+pub fn clients(scenario: &Scenario) -> impl Iterator<Item = &ClientSpec> {
+    scenario.clients.iter().chain(events(scenario).iter().filter_map(|event| match &event.action {
+        Action::Add(spec) | Action::SetClient(spec) => Some(spec),
+        _ => None,
+    }))
+}
+
+/// Every topic, in every form that it takes.
+pub fn topics(scenario: &Scenario) -> impl Iterator<Item = &TopicSpec> {
+    let later = events(scenario).iter().filter_map(|event| match &event.action {
+        Action::CreateTopic(topic) | Action::SetTopic(topic) => Some(topic),
+        _ => None,
+    });
+    scenario.topics.iter().chain(later).map(|topic| &**topic)
+}
+
+/// The indexes of the starts that a crash may end. Each needs a process of its own, to be killed.
+pub fn processes(scenario: &Scenario) -> impl Iterator<Item = usize> {
+    let events = events(scenario);
+    let last_crash: BTreeMap<_, _> = (events.iter().enumerate())
+        .filter_map(|(index, event)| if let Action::Crash(id) = &event.action { Some((id, index)) } else { None })
+        .collect();
+    (0..events.len())
+        .filter(move |index| matches!(&events[*index].action, Action::Start(id) if last_crash.get(id) > Some(index)))
+}
+
+/// Without its name and prefix, which differ from run to run.
+pub fn plan(scenario: &Scenario) -> Value {
+    let killable: Vec<_> = processes(scenario).collect();
+    let mut specs: BTreeMap<_, _> = scenario.clients.iter().map(|spec| (spec.id(), spec)).collect();
+    let describe = |action, spec: &ClientSpec| json!({ "action": action, "target": spec.id(), "client": client(spec) });
+    let mut timeline: Vec<_> = scenario.clients.iter().map(|spec| (0, describe("add", spec))).collect();
+    for (index, Event { at, action }) in events(scenario).iter().enumerate() {
+        let event = match action {
+            Action::Add(spec) | Action::SetClient(spec) => {
+                describe(if specs.insert(spec.id(), spec).is_some() { "set" } else { "add" }, spec)
+            }
+            Action::Start(id) => {
+                let mut start = describe("start", specs[id]);
+                start["process"] = json!(killable.binary_search(&index).ok().map(|place| place + 1));
+                start
+            }
+            Action::Stop(id) => json!({ "action": "stop", "target": id }),
+            Action::Crash(id) => json!({ "action": "crash", "target": id }),
+            Action::Remove(id) => json!({ "action": "remove", "target": id }),
+            Action::Send(id, send) => json!({ "action": "send", "target": id, "send": {
+                "key": send.key, "value": send.value, "tombstone": send.tombstone,
+                "partition": send.partition, "count": send.count,
+            } }),
+            Action::Seek { target, partition, to } => {
+                json!({ "action": "seek", "target": target, "partition": partition, "to": position(*to) })
+            }
+            Action::SetTopic(spec) => json!({ "action": "set_topic", "topic": topic(spec) }),
+            Action::CreateTopic(spec) => json!({ "action": "create_topic", "topic": topic(spec) }),
+            Action::SetCluster(_) | Action::Reboot => unreachable!("it has been refused"),
+        };
+        timeline.push((*at, event));
+    }
+    timeline.iter_mut().for_each(|(at, event)| event["at"] = json!(at));
+    json!({
+        "moments": moments(scenario),
+        "processes": killable.len(),
+        "topics": scenario.topics.iter().map(|spec| topic(spec)).collect::<Vec<_>>(),
+        "events": timeline.into_iter().map(|(_, event)| event).collect::<Vec<_>>(),
+    })
+}
+
+/// Only what the scenario sets, so that the real client's defaults are put to the test too.
+pub fn explicit(scope: Scope, settings: &Settings) -> BTreeMap<&'static str, String> {
+    scope.keys().iter().filter_map(|key| Some((key.name, settings.get(key.name)?.to_owned()))).collect()
+}
+
+fn topic(spec: &TopicSpec) -> Value {
+    let mut config = explicit(Scope::Topic, &spec.settings);
+    if spec.config.segment_bytes < MIN_SEGMENT_BYTES {
+        let bytes = config.remove("segment.bytes");
+        config.extend(bytes.map(|bytes| ("internal.segment.bytes", bytes)));
+    }
+    let prefill = spec.prefill.as_ref().map(|prefill| {
+        json!({
+            "records": prefill.records, "over": prefill.over,
+            "keys": keys(&prefill.keys), "value_size": prefill.value_size,
+        })
+    });
+    json!({
+        "name": spec.name, "partitions": spec.partitions, "replication_factor": spec.replication_factor,
+        "replicas": spec.replicas, "config": config, "prefill": prefill,
+    })
+}
+
+fn client(spec: &ClientSpec) -> Value {
+    let (mut client, mut config) = match spec {
+        ClientSpec::Producer(spec) => {
+            let producer = json!({
+                "topic": spec.topic, "milli_rate": spec.milli_rate, "count": spec.count,
+                "keys": keys(&spec.keys), "value_size": spec.value_size, "partition": spec.partition,
+            });
+            (json!({ "producer": producer }), explicit(Scope::Producer, &spec.settings))
+        }
+        ClientSpec::Consumer(spec) => {
+            let (subscribe, assign) = match &spec.source {
+                Source::Subscribe(topics) => (&topics[..], &[][..]),
+                Source::Assign(partitions) => (&[][..], &partitions[..]),
+            };
+            let consumer = json!({
+                "subscribe": subscribe, "assign": assign, "work": spec.work,
+                "commit": spec.commit.name(), "start_from": spec.start_from.map(position),
+            });
+            let mut config = explicit(Scope::Consumer, &spec.settings);
+            if spec.commit != CommitStyle::Auto {
+                config.insert("enable.auto.commit", "false".into());
+            }
+            (json!({ "consumer": consumer }), config)
+        }
+    };
+    config.entry("client.id").or_insert_with(|| spec.id().to_string());
+    client["config"] = json!(config);
+    client
+}
+
+fn keys(keys: &Keys) -> Value {
+    match keys {
+        Keys::Null => Value::Null,
+        Keys::Numbered(count) => json!({ "numbered": count }),
+        Keys::Listed(list) => json!({ "listed": list }),
+    }
+}
+
+fn position(to: SeekTo) -> Value {
+    match to {
+        SeekTo::Offset(offset) => json!({ "offset": offset }),
+        SeekTo::Time(at) => json!({ "time": at }),
+        SeekTo::Earliest => json!({ "end": "earliest" }),
+        SeekTo::Latest => json!({ "end": "latest" }),
+    }
+}
