@@ -79,6 +79,7 @@ impl Consumer {
         self.run_commit_callbacks(cx);
         let offsets = offsets.unwrap_or_else(|| self.all_consumed());
         self.commit_blocking(offsets, CommitKind::Sync, self.config.default_api_timeout_ms, cx);
+        self.read_join_response(cx);
     }
 
     pub fn is_committing(&self) -> bool {
@@ -88,6 +89,7 @@ impl Consumer {
     pub fn commit_async(&mut self, cx: &mut Cx) {
         self.run_commit_callbacks(cx);
         self.commit_in_background(CommitKind::Async, cx);
+        self.read_join_response(cx);
     }
 
     pub(super) fn auto_commit_if_due(&mut self, cx: &mut Cx) {

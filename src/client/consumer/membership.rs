@@ -1,5 +1,5 @@
 //! A member's side of a rebalance: give up partitions, JoinGroup, (as leader) assign, SyncGroup, take up
-//! the new ones. Responses are handled whenever they come; the listener runs only inside `poll()`.
+//! the new ones. The listener runs only inside `poll()`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -21,6 +21,9 @@ enum Join {
     Idle,
     /// JoinGroup or SyncGroup is in flight.
     Waiting,
+    /// The JoinGroup response came while the application was working. The heartbeat thread is off during a join,
+    /// so nobody reads it, and the session that it began runs down.
+    Unread(Response),
     /// Elected leader, and looking up topics that only others subscribe to.
     NeedsMetadata(Vec<(Name, Subscription)>),
     /// For the next `poll()` to act on.
@@ -181,7 +184,24 @@ impl Consumer {
         self.membership.join = if sent { Join::Waiting } else { Join::Done(Err(ErrorCode::NotCoordinator)) };
     }
 
+    /// Any call of the application's that touches the network does this.
+    pub(super) fn read_join_response(&mut self, cx: &mut Cx) {
+        match std::mem::replace(&mut self.membership.join, Join::Waiting) {
+            Join::Unread(response) => self.on_join_response(response, cx),
+            other => self.membership.join = other,
+        }
+    }
+
     pub(super) fn join_answered(&mut self, response: Response, cx: &mut Cx) {
+        let in_library = self.left_poll.is_none() || self.is_committing() || self.closing.is_some();
+        if in_library || self.membership.has_joined() {
+            self.on_join_response(response, cx);
+        } else {
+            self.membership.join = Join::Unread(response);
+        }
+    }
+
+    fn on_join_response(&mut self, response: Response, cx: &mut Cx) {
         let membership = &mut self.membership;
         let outcome = match (response, membership.state) {
             (Response::MemberIdRequired(member_id), _) => {

@@ -125,6 +125,7 @@ impl Consumer {
     ) -> Result<Vec<Records>, Exception> {
         self.left_poll = None;
         self.run_commit_callbacks(cx);
+        self.read_join_response(cx);
         let active = self.subscription.is_empty() || self.ensure_active_group(cx)?;
         for partition in std::mem::take(&mut self.newly_assigned) {
             on_assigned(self, &partition, cx);
@@ -154,6 +155,9 @@ impl Consumer {
             cx.note(ClientFact::Closing);
             let timeout = CLOSE_TIMEOUT_MS.min(self.config.client.request_timeout_ms);
             self.auto_commit_on_close(timeout, cx);
+            if self.config.enable_auto_commit {
+                self.read_join_response(cx);
+            }
             Closing::Committing { until: cx.now + timeout }
         });
         if let Closing::Committing { until } = closing

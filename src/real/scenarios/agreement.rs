@@ -67,14 +67,12 @@ pub fn compare(view: View, real: &[Value]) -> Result<Vec<Row>, String> {
 
     let draws = (1..=SEEDS).map(|seed| (Verdict::Random, Nudge::reseeded(seed)));
     for (excuse, nudge) in draws.chain(Nudge::within(tolerance).into_iter().map(|nudge| (Verdict::Close, nudge))) {
-        let mut open = rows.iter_mut().filter(|row| row.may_be(excuse)).peekable();
+        let mut open = rows.iter_mut().filter(|row| row.may_be(excuse, nudge)).peekable();
         if open.peek().is_some() {
             let mut other = by_key(&reports(view.scenario, nudge)?);
             for row in open {
-                row.weigh(
-                    other.remove(&(row.at_ms, row.path.clone())).map_or(Figure::Absent, |(_, figure)| figure),
-                    excuse,
-                );
+                let figure = other.remove(&(row.at_ms, row.path.clone())).map_or(Figure::Absent, |(_, figure)| figure);
+                row.weigh(figure, excuse, tolerance);
             }
         }
     }
@@ -83,40 +81,50 @@ pub fn compare(view: View, real: &[Value]) -> Result<Vec<Row>, String> {
 
 impl Row {
     fn new((at_ms, path): (Millis, String), rule: Rule, simulation: Figure, kafka: Figure, tolerance: Millis) -> Self {
-        let verdict = match (&simulation, &kafka) {
-            _ if simulation == kafka => Verdict::Same,
-            (Figure::Timeline(ours), Figure::Timeline(theirs)) => {
-                // Whether the same things happened is another figure's business.
-                let mut alike = ours.iter().zip(theirs).take_while(|(ours, theirs)| ours.0 == theirs.0);
-                // What has not ended yet ends after the report.
-                let time = |at: Option<Millis>| at.unwrap_or(at_ms);
-                let close = alike.all(|(ours, theirs)| (time(ours.1) - time(theirs.1)).abs() <= tolerance);
-                if close { Verdict::Close } else { Verdict::Different }
-            }
-            // Only one side has the client or the group yet, which its other figures are judged on.
-            _ if rule == Rule::Times => Verdict::Close,
-            _ => Verdict::Different,
-        };
-        Self { at_ms, path, rule, simulation, kafka, verdict, others: Vec::new() }
+        let mut row = Self { at_ms, path, rule, simulation, kafka, verdict: Verdict::Different, others: Vec::new() };
+        if row.simulation == row.kafka {
+            row.verdict = Verdict::Same;
+        } else if rule == Rule::Times && row.is_on_time(&row.simulation, tolerance) {
+            row.verdict = Verdict::Close;
+        }
+        row
     }
 
-    fn may_be(&self, excuse: Verdict) -> bool {
+    /// It took another run than the scenario as written to account for it.
+    pub fn needed_a_nudge(&self) -> bool {
+        !self.others.is_empty()
+    }
+
+    fn may_be(&self, excuse: Verdict, nudge: Nudge) -> bool {
         self.verdict == Verdict::Different
-            && self.rule != Rule::Times
-            && (excuse == Verdict::Close || self.rule == Rule::Chance)
+            && match self.rule {
+                Rule::Chance => true,
+                // A time has its tolerance already. Only a race that went the other way can move it further.
+                Rule::Times => nudge.jitter > 0,
+                Rule::Exact | Rule::Timing => excuse == Verdict::Close,
+            }
     }
 
     /// Takes this figure from another run of the simulation into account.
-    fn weigh(&mut self, other: Figure, excuse: Verdict) {
-        let excused = if excuse == Verdict::Random {
-            other != self.simulation
-        } else {
-            self.others.push(other);
-            self.is_within_others()
-        };
-        if excused {
+    fn weigh(&mut self, other: Figure, excuse: Verdict, tolerance: Millis) {
+        if excuse == Verdict::Random {
+            self.verdict = if other == self.simulation { self.verdict } else { excuse };
+            return;
+        }
+        let on_time = self.rule == Rule::Times && self.is_on_time(&other, tolerance);
+        self.others.push(other);
+        if on_time || self.is_within_others() {
             self.verdict = excuse;
         }
+    }
+
+    /// Whether the same things happened, and whether both sides have the client or group, other figures say.
+    fn is_on_time(&self, simulated: &Figure, tolerance: Millis) -> bool {
+        let (Figure::Timeline(ours), Figure::Timeline(theirs)) = (simulated, &self.kafka) else { return true };
+        // What has not ended yet ends after the report.
+        let time = |at: Option<Millis>| at.unwrap_or(self.at_ms);
+        let mut alike = ours.iter().zip(theirs).take_while(|(ours, theirs)| ours.0 == theirs.0);
+        alike.all(|(ours, theirs)| (time(ours.1) - time(theirs.1)).abs() <= tolerance)
     }
 
     /// Each number lies between two that the simulation has given. Anything else must be one of them.

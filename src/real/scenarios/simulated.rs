@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::plan;
 use crate::app::{ClientSpec, Source};
-use crate::node::{Callback, ClientFact};
+use crate::node::{Callback, ClientFact, Rng};
 use crate::protocol::{Millis, Name};
 use crate::scenario::{Action, ClusterSpec, Scenario};
 use crate::sim::Simulation;
@@ -16,6 +16,8 @@ use crate::sim::Simulation;
 const MACHINE_MS: Millis = 500;
 const SMALL_DELAYS: [Millis; 6] = [1, 10, 50, 100, 250, MACHINE_MS];
 const LARGE_DELAYS: Millis = 12;
+const JITTERS: [Millis; 3] = [10, 100, MACHINE_MS];
+const RACES: usize = 90;
 /// A real request takes longer than the simulation's 1 ms each way.
 const SLOWER_LATENCY: Millis = 5;
 
@@ -38,6 +40,8 @@ pub struct Nudge {
     producer_starts: Millis,
     other_events: Millis,
     reports: Millis,
+    /// Each start is also late by its own random amount up to this, which decides races between clients.
+    pub jitter: Millis,
     slower: bool,
     seed: u64,
 }
@@ -48,7 +52,6 @@ impl Nudge {
     }
 
     /// Consumers and reports early or late by up to the tolerance, and the rest by a machine's own delays.
-    /// The smallest come first.
     pub fn within(tolerance: Millis) -> Vec<Self> {
         let none = Self::default();
         let large = (1..=LARGE_DELAYS).map(|step| MACHINE_MS + (tolerance - MACHINE_MS) * step / LARGE_DELAYS);
@@ -65,6 +68,7 @@ impl Nudge {
                 nudges.extend([Self { producer_starts: by, ..none }, Self { other_events: by, ..none }]);
             }
         }
+        nudges.extend(JITTERS.into_iter().cycle().take(RACES).map(|jitter| Self { jitter, ..none }));
         (1..).zip(nudges).map(|(seed, nudge)| Self { seed, ..nudge }).collect()
     }
 
@@ -74,6 +78,7 @@ impl Nudge {
         let mut events = plan::events(scenario).to_vec();
         // Each client's and topic's events keep their order.
         let mut latest: BTreeMap<Option<Name>, Millis> = BTreeMap::new();
+        let mut rng = Rng::new(self.seed, "jitter", 0);
         for event in &mut events {
             let (target, delay) = match &event.action {
                 Action::Start(id) if is_producer(id.clone()) => (Some(id), self.producer_starts),
@@ -84,8 +89,10 @@ impl Nudge {
                 Action::Send(id, _) | Action::Seek { target: id, .. } => (Some(id), self.other_events),
                 _ => (None, self.other_events),
             };
+            let is_start = matches!(event.action, Action::Start(_));
+            let jitter = target.filter(|_| is_start).map_or(0, |_| rng.below(self.jitter + 1));
             let latest = latest.entry(target.cloned()).or_default();
-            *latest = (event.at + delay).max(*latest);
+            *latest = (event.at + delay + jitter).max(*latest);
             event.at = *latest;
         }
         events.sort_by_key(|event| event.at);

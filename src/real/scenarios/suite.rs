@@ -81,7 +81,7 @@ pub fn check(entrants: &[Entrant]) -> Result<Findings, String> {
 pub fn passes(row: &Row, scenario: &Scenario) -> bool {
     match row.verdict {
         Verdict::Same | Verdict::Random => true,
-        Verdict::Close => row.at_ms < scenario.duration || matches!(row.rule, Rule::Timing | Rule::Times),
+        Verdict::Close => row.at_ms < scenario.duration || row.rule == Rule::Timing || !row.needed_a_nudge(),
         Verdict::Different => false,
     }
 }
