@@ -49,11 +49,12 @@ fn owner(group: &Group, claimants: &[Member]) -> Option<Member> {
     let (&(mut best), rivals) = claimants.split_first()?;
     let mut tied = false;
     for &rival in rivals {
-        match generation(group, rival).cmp(&generation(group, best)) {
+        // Kafka sets the rival's claim against the generation that the other is in, not that of the other's claim.
+        match generation(group, rival).cmp(&group.members[best].1.current_generation) {
             Ordering::Less => {}
             // With equal subscriptions Kafka lets not even a higher generation, seen later, undo a tie.
             Ordering::Equal if group.equal_subscriptions => return None,
-            Ordering::Equal => tied = true,
+            Ordering::Equal => (best, tied) = (rival, true),
             Ordering::Greater => (best, tied) = (rival, false),
         }
     }

@@ -3,22 +3,24 @@
 //! The old owner finds them missing from its share, revokes them and rejoins; the next round hands them out.
 
 use super::claims::Claims;
-use super::group::{Group, Owners};
+use super::group::{Group, Member, Partition, Shares};
 use super::sticky;
 
-pub fn assign(group: &Group, claims: &Claims) -> Owners {
-    let mut owners = sticky::assign(group, claims);
-    for (partition, owner) in owners.iter_mut().enumerate() {
+pub fn assign(group: &Group, claims: &Claims) -> Option<Shares> {
+    let target = sticky::assign(group, claims)?;
+    let withheld = |member: Member, partition: Partition| {
         let claimants = &claims.claimants[partition];
-        *owner = owner.filter(|member| {
-            // Only with equal subscriptions does Kafka make a claimant wait whose claim it did not believe.
-            let keeps = if group.equal_subscriptions {
-                claims.owners[partition] == Some(*member)
-            } else {
-                claimants.contains(member)
-            };
-            keeps || claimants.is_empty()
-        });
+        let loses = |claimant: &Member| !target[*claimant].contains(&partition);
+        // Only with equal subscriptions does Kafka make a claimant wait whose claim it did not believe.
+        if group.equal_subscriptions {
+            !claimants.is_empty() && claims.owners[partition].as_ref().is_none_or(loses)
+        } else {
+            !claimants.contains(&member) && claimants.iter().any(loses)
+        }
+    };
+    let mut shares = target.clone();
+    for (member, share) in shares.iter_mut().enumerate() {
+        share.retain(|&partition| !withheld(member, partition));
     }
-    owners
+    Some(shares)
 }

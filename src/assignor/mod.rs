@@ -1,6 +1,6 @@
 //! The client-side assignors: pure functions from members and partitions to an assignment.
 //!
-//! They follow Kafka 4.2.1's Java client, for dynamic members without racks. `sticky/general.rs` notes two departures.
+//! They follow Kafka 4.4.0's Java client without racks, its mistakes included.
 
 mod claims;
 mod cooperative_sticky;
@@ -20,19 +20,30 @@ use crate::protocol::{Name, Strategy, Subscription, TopicPartition};
 /// Every member's partitions, sorted, by member id.
 pub type Assignment = BTreeMap<Name, Vec<TopicPartition>>;
 
+type Members = [(Name, Subscription)];
+
 /// What the group's leader computes in one round. `members` come in JoinGroup response order;
 /// a subscribed topic that `partition_counts` lacks does not exist yet.
-pub fn assign(
-    strategy: Strategy,
-    partition_counts: &BTreeMap<Name, i32>,
-    members: &[(Name, Subscription)],
-) -> Assignment {
-    let group = Group::new(partition_counts, members);
-    let owners = match strategy {
-        Strategy::Range => range::assign(&group),
-        Strategy::RoundRobin => round_robin::assign(&group),
-        Strategy::Sticky => sticky::assign(&group, &Claims::new(&group)),
-        Strategy::CooperativeSticky => cooperative_sticky::assign(&group, &Claims::new(&group)),
+pub fn assign(strategy: Strategy, partition_counts: &BTreeMap<Name, i32>, members: &Members) -> Assignment {
+    as_kafka(strategy, partition_counts, members).unwrap_or_else(|| mended(strategy, partition_counts, members))
+}
+
+/// Kafka's answer, or `None` where its sticky assignors throw or never return.
+pub fn as_kafka(strategy: Strategy, partition_counts: &BTreeMap<Name, i32>, members: &Members) -> Option<Assignment> {
+    run(strategy, &Group::new(strategy, partition_counts, members, false))
+}
+
+/// The answer without the steps that can make Kafka fail, which [`Group::mended`] lists.
+pub fn mended(strategy: Strategy, partition_counts: &BTreeMap<Name, i32>, members: &Members) -> Assignment {
+    run(strategy, &Group::new(strategy, partition_counts, members, true)).expect("no step that can fail is left")
+}
+
+fn run(strategy: Strategy, group: &Group) -> Option<Assignment> {
+    let shares = match strategy {
+        Strategy::Range => range::assign(group),
+        Strategy::RoundRobin => round_robin::assign(group),
+        Strategy::Sticky => sticky::assign(group, &Claims::new(group))?,
+        Strategy::CooperativeSticky => cooperative_sticky::assign(group, &Claims::new(group))?,
     };
-    group.assignment(&owners)
+    Some(group.assignment(shares))
 }

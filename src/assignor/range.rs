@@ -1,18 +1,17 @@
 //! `range`: each topic is cut into one run of consecutive partitions per subscriber.
 
-use std::iter;
+use super::group::{Group, Shares};
 
-use super::group::{Group, Owners};
-
-pub fn assign(group: &Group) -> Owners {
-    let mut owners = Owners::new();
+pub fn assign(group: &Group) -> Shares {
+    let mut shares = group.empty_shares();
     for topic in &group.topics {
         let quota = topic.partitions.len() / topic.subscribers.len();
         let extra = topic.partitions.len() % topic.subscribers.len();
+        let mut rest = topic.partitions.clone();
         // Topics are cut independently, so the same first members get the extra partition of every one.
         for (rank, &member) in topic.subscribers.iter().enumerate() {
-            owners.extend(iter::repeat_n(Some(member), quota + usize::from(rank < extra)));
+            shares[member].extend(rest.by_ref().take(quota + usize::from(rank < extra)));
         }
     }
-    owners
+    shares
 }

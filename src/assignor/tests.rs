@@ -1,6 +1,5 @@
-//! Holds the assignors to Kafka's own answers, and to the properties that any assignment must have.
+//! Worked examples, and the properties that an assignment must have. `real/functions/` has Kafka's own answers.
 
-use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::*;
@@ -11,13 +10,17 @@ struct Case {
     members: Vec<(Name, Subscription)>,
 }
 
+fn subscription(topics: Vec<Name>, owned: Vec<TopicPartition>, generation: i32) -> Subscription {
+    Subscription { topics, owned, generation, current_generation: generation, group_instance_id: None }
+}
+
 impl Case {
     /// A member is its id, topics, owned partitions and generation; the lists are separated by spaces.
     fn new(counts: &[(&str, i32)], members: &[(&str, &str, &str, i32)]) -> Self {
         let member = |&(id, topics, owned, generation): &(&str, &str, &str, i32)| {
             let topics = topics.split_whitespace().map(Name::from).collect();
             let owned = owned.split_whitespace().map(|text| TopicPartition::parse(text).unwrap()).collect();
-            (id.into(), Subscription { topics, owned, generation })
+            (id.into(), subscription(topics, owned, generation))
         };
         Self {
             counts: counts.iter().map(|&(topic, count)| (topic.into(), count)).collect(),
@@ -38,7 +41,7 @@ impl Case {
         let generation = self.members.iter().map(|(_, member)| member.generation).max().unwrap_or(0) + 1;
         for (id, member) in &mut self.members {
             member.owned = assignment[id].clone();
-            member.generation = generation;
+            (member.generation, member.current_generation) = (generation, generation);
         }
     }
 
@@ -59,41 +62,6 @@ type Printed = BTreeMap<Name, Vec<String>>;
 
 fn printed(assignment: &Assignment) -> Printed {
     assignment.iter().map(|(id, share)| (id.clone(), share.iter().map(ToString::to_string).collect())).collect()
-}
-
-#[test]
-fn every_answer_is_kafkas() {
-    #[derive(Deserialize)]
-    struct Vector {
-        strategy: String,
-        topics: BTreeMap<Name, i32>,
-        members: Vec<Member>,
-        assignment: Printed,
-        settled: Option<Printed>,
-        rounds: Option<u32>,
-    }
-    #[derive(Deserialize)]
-    struct Member {
-        id: Name,
-        topics: Vec<Name>,
-        owned: Vec<String>,
-        generation: i32,
-    }
-
-    let vectors: Vec<Vector> = serde_json::from_str(include_str!("../../tests/vectors/assignors.json")).unwrap();
-    for (index, vector) in vectors.into_iter().enumerate() {
-        let strategy = Strategy::ALL.into_iter().find(|strategy| strategy.name() == vector.strategy).unwrap();
-        let members = vector.members.into_iter().map(|Member { id, topics, owned, generation }| {
-            let owned = owned.iter().map(|text| TopicPartition::parse(text).unwrap()).collect();
-            (id, Subscription { topics, owned, generation })
-        });
-        let case = Case { counts: vector.topics, members: members.collect() };
-        assert_eq!(printed(&case.assign(strategy)), vector.assignment, "vector {index}");
-        if strategy == Strategy::CooperativeSticky {
-            let (settled, rounds) = case.settle();
-            assert_eq!((Some(printed(&settled)), Some(rounds)), (vector.settled, vector.rounds), "vector {index}");
-        }
-    }
 }
 
 #[test]
@@ -119,15 +87,25 @@ fn a_partition_claimed_twice_in_one_generation_is_withheld_from_both() {
 }
 
 #[test]
-fn a_partition_never_returns_to_a_previous_owner_that_unsubscribed() {
-    let case = Case::new(&[("t", 3)], &[("a", "", "t-0", 1), ("b", "t", "t-0 t-1 t-2", 2)]);
-    assert_eq!(case.shares(Strategy::Sticky), " | t-0 t-1 t-2");
+fn static_members_come_first_except_for_the_sticky_assignors() {
+    let mut case = Case::new(&[("t", 3)], &[("a", "t", "", -1), ("b", "t", "", -1), ("c", "t", "", -1)]);
+    case.members[1].1.group_instance_id = Some("z".into());
+    case.members[2].1.group_instance_id = Some("y".into());
+    let (by_instance, by_id) = ("t-2 | t-1 | t-0", "t-0 | t-1 | t-2");
+    assert_eq!(Strategy::ALL.map(|strategy| case.shares(strategy)), [by_instance, by_instance, by_id, by_id]);
 }
 
 #[test]
-fn what_does_not_exist_or_is_repeated_is_ignored() {
+fn where_kafka_throws_the_group_still_gets_an_assignment() {
+    let shrunk = Case::new(&[("t", 2)], &[("a", "t", "t-2", 1), ("b", "t", "t-3", 1)]);
+    assert_eq!(as_kafka(Strategy::Sticky, &shrunk.counts, &shrunk.members), None);
+    assert_eq!(shrunk.shares(Strategy::Sticky), "t-0 | t-1");
+}
+
+#[test]
+fn unknown_topics_and_repeats_are_ignored() {
     let counts = [("t", 2), ("empty", 0), ("negative", -1)];
-    let odd = ("a", "t t empty negative absent", "t-0 t-0 t-9 absent-0", 1);
+    let odd = ("a", "t t empty negative absent", "t-0 t-0 absent-0", 1);
     for strategy in Strategy::ALL {
         assert_eq!(Case::new(&counts, &[]).shares(strategy), "");
         assert_eq!(Case::new(&[], &[odd]).shares(strategy), "");
@@ -151,9 +129,12 @@ fn random_case(dice: &mut Dice, topics: u64, partitions_each: u64, members: u64,
         (0..topics).map(|topic| (format!("t{topic}").into(), 1 + dice.below(partitions_each) as i32)).collect();
     let mut case = Case { counts, members: Vec::new() };
     for member in 0..members {
-        let topics = case.counts.keys().filter(|_| equal || dice.below(3) > 0).cloned().collect();
+        // A consumer cannot subscribe to nothing.
+        let surely: Name = format!("t{}", dice.below(topics)).into();
+        let topics =
+            case.counts.keys().filter(|&topic| equal || *topic == surely || dice.below(2) > 0).cloned().collect();
         let id = format!("c{}-{member}", dice.below(1000));
-        case.members.push((id.into(), Subscription { topics, owned: Vec::new(), generation: 1 }));
+        case.members.push((id.into(), subscription(topics, Vec::new(), 1)));
     }
     let veterans = 1 + dice.below(members);
     for (topic, &count) in &case.counts {

@@ -1,6 +1,6 @@
-//! The modelled keys of each scope, with the types, defaults and ranges of Kafka 4.2.1.
+//! The modelled keys of each scope, with the types, defaults and ranges of Kafka 4.4.0.
 //!
-//! Where Kafka gives a time or a size no lower bound, the bound here is 0.
+//! `real/settings/` holds them to Kafka's answers, and lists where they differ on purpose.
 
 use super::{Key, Kind};
 

@@ -1,6 +1,6 @@
 //! Tells a real Kafka key that is not modelled from a mistake.
 //!
-//! The files in `names/` list the public keys of Kafka 4.2.1's `ConfigDef`s: those of `ProducerConfig`,
+//! The files in `names/` list the public keys of Kafka 4.4.0's `ConfigDef`s: those of `ProducerConfig`,
 //! `ConsumerConfig`, `LogConfig` and `AbstractKafkaConfig`.
 
 use super::wording::{nearest, quote};
@@ -28,7 +28,7 @@ impl Scope {
         self.real_names().any(|real| real == name)
     }
 
-    fn real_names(self) -> std::str::Lines<'static> {
+    pub fn real_names(self) -> std::str::Lines<'static> {
         match self {
             Self::Broker => include_str!("names/broker.txt"),
             Self::Topic => include_str!("names/topic.txt"),

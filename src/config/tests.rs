@@ -1,4 +1,4 @@
-//! Keys, values and cross-checks, against what Kafka 4.2.1 does.
+//! Keys, values and cross-checks, against what Kafka 4.4.0 does.
 
 use super::wording::{quote, thousands};
 use super::*;

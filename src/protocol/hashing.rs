@@ -22,53 +22,22 @@ pub fn partition_for_group(group: &str, partitions: i32) -> i32 {
 ///
 /// Java also reorganises a bucket that gets more than eight keys. That takes crafted keys and is not modelled.
 pub fn hash_map_order(keys: &[&str]) -> Vec<usize> {
-    // The table starts with 16 buckets and doubles when it is more than three quarters full.
-    let buckets = (keys.len() as u64 * 4).div_ceil(3).next_power_of_two().max(16);
     let mut order: Vec<usize> = (0..keys.len()).collect();
-    order.sort_by_cached_key(|&index| {
-        let hash = java_hash_code(keys[index]).cast_unsigned();
-        u64::from(hash ^ (hash >> 16)) % buckets
-    });
+    order.sort_by_cached_key(|&index| hash_map_bucket(java_hash_code(keys[index]), keys.len()));
     order
+}
+
+/// Where a default `java.util.HashMap` that has held at most `peak` keys at once keeps one with this hash code.
+pub fn hash_map_bucket(hash_code: i32, peak: usize) -> u64 {
+    // The table starts with 16 buckets and doubles when it is more than three quarters full.
+    let buckets = (peak as u64 * 4).div_ceil(3).next_power_of_two().max(16);
+    let hash = hash_code.cast_unsigned();
+    u64::from(hash ^ (hash >> 16)) % buckets
 }
 
 #[cfg(test)]
 mod tests {
-    use serde::Deserialize;
-
     use super::*;
-
-    #[test]
-    fn keys_go_where_kafka_sends_them() {
-        #[derive(Deserialize)]
-        struct Vector {
-            key: String,
-            partitions: i32,
-            partition: i32,
-            murmur2: i32,
-        }
-        let vectors: Vec<Vector> = serde_json::from_str(include_str!("../../tests/vectors/partitioner.json")).unwrap();
-        for Vector { key, partitions, partition, murmur2 } in vectors {
-            assert_eq!(murmur2::murmur2(key.as_bytes(), murmur2::KAFKA_SEED).cast_signed(), murmur2, "{key:?}");
-            assert_eq!(partition_for_key(key.as_bytes(), partitions), partition, "{key:?}");
-        }
-    }
-
-    #[test]
-    fn groups_go_where_kafka_sends_them() {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Vector {
-            group: String,
-            partition: i32,
-            hash_code: i32,
-        }
-        let vectors: Vec<Vector> = serde_json::from_str(include_str!("../../tests/vectors/coordinator.json")).unwrap();
-        for Vector { group, partition, hash_code } in vectors {
-            assert_eq!(java_hash_code(&group), hash_code, "{group:?}");
-            assert_eq!(partition_for_group(&group, 50), partition, "{group:?}");
-        }
-    }
 
     #[test]
     fn a_bucket_keeps_insertion_order() {

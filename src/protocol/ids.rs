@@ -82,6 +82,10 @@ pub struct Subscription {
     pub owned: Vec<TopicPartition>,
     /// The generation in which it was given `owned`; -1 if none.
     pub generation: i32,
+    /// The generation that it is in, or -1 once it has been put out. Only the sticky assignors keep the two apart.
+    pub current_generation: i32,
+    /// A static member's `group.instance.id`.
+    pub group_instance_id: Option<Name>,
 }
 
 /// A producer's `acks`.

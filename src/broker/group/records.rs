@@ -147,12 +147,13 @@ fn metadata(bytes: &mut &[u8]) -> Option<GroupMetadata> {
 }
 
 fn member(bytes: &mut &[u8]) -> Option<MemberMetadata> {
-    let (member_id, _instance_id, client_id, _host) =
+    let (member_id, group_instance_id, client_id, _host) =
         (string(bytes)??, string(bytes)?, string(bytes)??, string(bytes)?);
     let (rebalance_timeout_ms, session_timeout_ms) = (int(bytes)?.into(), int(bytes)?.into());
     let opaque = &mut consumer_protocol(bytes)?;
     let (topics, _user_data) = (array(opaque, |bytes| string(bytes)?)?, int(opaque)?);
-    let subscription = Subscription { topics, owned: partitions(opaque)?, generation: int(opaque)? };
+    let (owned, generation) = (partitions(opaque)?, int(opaque)?);
+    let subscription = Subscription { topics, owned, generation, current_generation: generation, group_instance_id };
     let assignment = partitions(&mut consumer_protocol(bytes)?)?;
     Some(MemberMetadata { member_id, client_id, rebalance_timeout_ms, session_timeout_ms, subscription, assignment })
 }
@@ -207,6 +208,8 @@ mod tests {
                         topics: vec!["a".into()],
                         owned: partitions[..1].to_vec(),
                         generation: 2,
+                        current_generation: 2,
+                        group_instance_id: None,
                     },
                     assignment: partitions,
                 }],

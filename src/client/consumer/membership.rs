@@ -161,7 +161,8 @@ impl Consumer {
                 (Strategy::Sticky, Some(last)) => last.clone(),
                 _ => (self.assignment.keys().cloned().collect(), self.membership.generation.id),
             };
-            (*strategy, Subscription { topics: self.subscription.clone(), owned, generation })
+            let (topics, current_generation) = (self.subscription.clone(), self.membership.generation.id);
+            (*strategy, Subscription { topics, owned, generation, current_generation, group_instance_id: None })
         };
         let request = JoinGroupRequest {
             client_id: self.config.client.client_id.clone(),

@@ -1,5 +1,0 @@
-//! The settings part of the suite.
-
-pub fn record() -> Result<super::Findings, String> {
-    Err("not written yet".into())
-}

@@ -1,0 +1,70 @@
+//! Every value that the simulation takes and Kafka refuses, or the other way round, on purpose.
+
+use std::ops::Range;
+
+use crate::config::Scope::{self, Broker, Consumer, Producer, Topic};
+
+pub struct Deviation {
+    pub why: &'static str,
+    pub keys: &'static [(Scope, &'static str)],
+    pub covers: fn(&str) -> bool,
+    /// Whether it is the simulation that takes these values.
+    pub taken_here: bool,
+}
+
+pub const ALL: &[Deviation] = &[
+    Deviation {
+        why: "a small segment can be watched as it rolls",
+        keys: &[(Topic, "segment.bytes")],
+        covers: |text| within(text, 256..1 << 20),
+        taken_here: true,
+    },
+    Deviation {
+        why: "the offsets topic has the same least segment as any other",
+        keys: &[(Broker, "offsets.topic.segment.bytes")],
+        covers: |text| within(text, 1..256),
+        taken_here: false,
+    },
+    Deviation {
+        why: "every partition of the offsets topic is simulated",
+        keys: &[(Broker, "offsets.topic.num.partitions")],
+        covers: |text| within(text, 201..1 << 31),
+        taken_here: false,
+    },
+    Deviation {
+        why: "a negative time or size means nothing, though Kafka does not check these",
+        keys: &[
+            (Consumer, "heartbeat.interval.ms"),
+            (Consumer, "session.timeout.ms"),
+            (Broker, "group.initial.rebalance.delay.ms"),
+            (Broker, "group.min.session.timeout.ms"),
+            (Broker, "group.max.session.timeout.ms"),
+            (Broker, "replica.fetch.min.bytes"),
+            (Broker, "replica.fetch.wait.max.ms"),
+        ],
+        covers: |text| within(text, i32::MIN.into()..0),
+        taken_here: false,
+    },
+    Deviation {
+        why: "an id is shown on the page, so it is no longer than a topic's name",
+        keys: &[(Producer, "client.id"), (Consumer, "client.id"), (Consumer, "group.id")],
+        covers: |text| text.chars().count() > 249,
+        taken_here: false,
+    },
+    Deviation {
+        why: "a key is left out rather than left empty",
+        keys: &[(Producer, "client.id"), (Consumer, "client.id"), (Consumer, "partition.assignment.strategy")],
+        covers: str::is_empty,
+        taken_here: false,
+    },
+    Deviation {
+        why: "an assignor may go by its protocol name, or by its class without the package",
+        keys: &[(Consumer, "partition.assignment.strategy")],
+        covers: |text| !text.is_empty() && !text.contains('.'),
+        taken_here: true,
+    },
+];
+
+fn within(text: &str, range: Range<i64>) -> bool {
+    text.parse().is_ok_and(|number| range.contains(&number))
+}
