@@ -19,7 +19,7 @@ use std::rc::Rc;
 use connection::Served;
 use follower::Fetcher;
 use group::GroupCoordinator;
-pub use group::GroupDescription;
+pub use group::{GroupDescription, records};
 use partition::Partition;
 
 use crate::config::BrokerConfig;

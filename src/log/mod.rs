@@ -19,7 +19,6 @@ use catalog::Catalog;
 pub use catalog::{LogImage, OpenError, Torn};
 use chunk::Batches;
 pub use chunk::{Chunk, ChunkId};
-pub use read::SegmentFiles;
 use segment::Segment;
 pub use store::{ChunkStore, Missing, SavePlan};
 

@@ -13,6 +13,13 @@ pub struct SegmentFiles {
     pub timeindex: Vec<u8>,
 }
 
+impl SegmentFiles {
+    pub fn named(self) -> [(String, Vec<u8>); 3] {
+        [("log", self.log), ("index", self.index), ("timeindex", self.timeindex)]
+            .map(|(extension, bytes)| (format!("{:020}.{extension}", self.base_offset), bytes))
+    }
+}
+
 impl Log {
     /// Where the batch that holds `offset` starts; the log's end if there is none yet.
     pub fn locate(&self, offset: Offset, store: &ChunkStore) -> Result<Mark, Missing> {

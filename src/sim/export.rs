@@ -1,7 +1,7 @@
 //! Every replica's segments as the files of a Kafka log directory.
 
 use super::World;
-use crate::log::{ChunkStore, Missing, SegmentFiles};
+use crate::log::{ChunkStore, Missing};
 
 impl World {
     /// Paths such as `broker-1/orders-0/00000000000000000000.log`, with their contents, a segment at a time.
@@ -12,10 +12,7 @@ impl World {
         let logs = (1..).zip(&self.brokers).flat_map(|(id, host)| host.broker.logs().map(move |log| (id, log)));
         logs.flat_map(move |(id, (partition, log))| {
             log.files(store).map(move |segment| {
-                let SegmentFiles { base_offset, log, index, timeindex } = segment?;
-                let named =
-                    |(extension, bytes)| (format!("broker-{id}/{partition}/{base_offset:020}.{extension}"), bytes);
-                Ok([("log", log), ("index", index), ("timeindex", timeindex)].map(named))
+                Ok(segment?.named().map(|(name, bytes)| (format!("broker-{id}/{partition}/{name}"), bytes)))
             })
         })
     }

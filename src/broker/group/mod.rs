@@ -7,7 +7,7 @@ mod classic;
 mod join;
 mod liveness;
 mod offsets;
-mod records;
+pub mod records;
 mod sync;
 
 use std::collections::BTreeMap;
@@ -138,7 +138,14 @@ impl Broker {
         let mut group_cx = GroupCx { now: cx.now, rng: cx.rng, config: &self.config, out: Vec::new() };
         handler(group, &mut group_cx);
         match group.timers.deadline() {
-            Some(at) => self.coordinator.timers.set(name.clone(), at),
+            Some(at) => {
+                // A first join stores the group, still empty. Its answer does not wait for that.
+                if !known {
+                    let empty = ClassicGroup::default().metadata(&[], group_cx.now);
+                    group_cx.out.insert(0, Output::Write(vec![empty], Completion::Nothing));
+                }
+                self.coordinator.timers.set(name.clone(), at);
+            }
             // Only a join or a commit brings a group into being; a lookup or a refused request does not.
             None if !known && group.offsets.is_empty() => _ = self.coordinator.groups.remove(&name),
             None => self.coordinator.timers.cancel(&name),

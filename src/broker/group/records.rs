@@ -1,5 +1,5 @@
 //! The records of `__consumer_offsets`, in Kafka's schemas: OffsetCommit (key type 1, value version 4)
-//! and GroupMetadata (key type 2, value version 3). Topic ids and assignors' user data are left out.
+//! and GroupMetadata (key type 2, value version 3). A commit's leader epoch and topic id are left out.
 
 use bytes::{Buf, BufMut};
 
@@ -13,13 +13,13 @@ const CONSUMER_PROTOCOL_VERSION: i16 = 3;
 const NULL: i16 = -1;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) enum GroupRecord {
+pub enum GroupRecord {
     Offset { partition: TopicPartition, offset: Offset },
     Metadata(GroupMetadata),
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct GroupMetadata {
+pub struct GroupMetadata {
     pub generation: i32,
     pub protocol: Option<Strategy>,
     pub leader: Option<Name>,
@@ -28,7 +28,7 @@ pub(super) struct GroupMetadata {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct MemberMetadata {
+pub struct MemberMetadata {
     pub member_id: Name,
     pub client_id: Name,
     pub rebalance_timeout_ms: Millis,
@@ -38,7 +38,7 @@ pub(super) struct MemberMetadata {
 }
 
 /// One batch, so that a commit of several partitions is stored whole or not at all.
-pub(super) fn encode(group: &str, records: &[GroupRecord], now: Timestamp) -> Batch {
+pub fn encode(group: &str, records: &[GroupRecord], now: Timestamp) -> Batch {
     let mut builder = BatchBuilder::new(Identity::default(), now);
     for record in records {
         let (mut key, mut value) = (Vec::new(), Vec::new());
@@ -68,7 +68,8 @@ pub(super) fn encode(group: &str, records: &[GroupRecord], now: Timestamp) -> Ba
 
 fn put_metadata(out: &mut Vec<u8>, metadata: &GroupMetadata) {
     out.put_i16(GROUP_METADATA_VERSION);
-    put_string(out, Some("consumer"));
+    // A group has no protocol type until its first member is in.
+    put_string(out, Some(if metadata.generation == 0 { "" } else { "consumer" }));
     out.put_i32(metadata.generation);
     put_string(out, metadata.protocol.map(Strategy::name));
     put_string(out, metadata.leader.as_deref());
@@ -80,18 +81,29 @@ fn put_metadata(out: &mut Vec<u8>, metadata: &GroupMetadata) {
         put_string(out, Some("/127.0.0.1"));
         out.put_i32(member.rebalance_timeout_ms as i32);
         out.put_i32(member.session_timeout_ms as i32);
-        put_consumer_protocol(out, |out| {
-            put_array(out, &member.subscription.topics, |out, topic| put_string(out, Some(topic)));
-            out.put_i32(NULL.into()); // user data
-            put_partitions(out, &member.subscription.owned);
-            out.put_i32(member.subscription.generation);
-            put_string(out, None); // rack
-        });
+        put_consumer_protocol(out, |out| put_subscription(out, &member.subscription, metadata.protocol));
         put_consumer_protocol(out, |out| {
             put_partitions(out, &member.assignment);
             out.put_i32(NULL.into()); // user data
         });
     });
+}
+
+/// The eager sticky assignor owns nothing when it joins, so it tells what it had in its user data.
+fn put_subscription(out: &mut Vec<u8>, subscription: &Subscription, protocol: Option<Strategy>) {
+    let Subscription { topics, owned, generation } = subscription;
+    put_array(out, topics, |out, topic| put_string(out, Some(topic)));
+    match protocol {
+        Some(Strategy::CooperativeSticky) => put_bytes(out, |out| out.put_i32(*generation)),
+        Some(Strategy::Sticky) if *generation >= 0 => put_bytes(out, |out| {
+            put_partitions(out, owned);
+            out.put_i32(*generation);
+        }),
+        _ => out.put_i32(NULL.into()),
+    }
+    put_partitions(out, if protocol == Some(Strategy::Sticky) { &[] } else { owned });
+    out.put_i32(*generation);
+    put_string(out, None); // rack
 }
 
 fn put_string(out: &mut Vec<u8>, text: Option<&str>) {
@@ -114,14 +126,21 @@ fn put_partitions(out: &mut Vec<u8>, partitions: &[TopicPartition]) {
 
 /// The coordinator treats these as opaque bytes, so they carry a length and a version of their own.
 fn put_consumer_protocol(out: &mut Vec<u8>, put: impl Fn(&mut Vec<u8>)) {
-    let mut bytes = CONSUMER_PROTOCOL_VERSION.to_be_bytes().to_vec();
+    put_bytes(out, |out| {
+        out.put_i16(CONSUMER_PROTOCOL_VERSION);
+        put(out);
+    });
+}
+
+fn put_bytes(out: &mut Vec<u8>, put: impl Fn(&mut Vec<u8>)) {
+    let mut bytes = Vec::new();
     put(&mut bytes);
     out.put_i32(bytes.len() as i32);
     out.put_slice(&bytes);
 }
 
 /// The group that a record belongs to and what it says; `None` for any other kind of record.
-pub(super) fn decode(record: Record) -> Option<(Name, GroupRecord)> {
+pub fn decode(record: Record) -> Option<(Name, GroupRecord)> {
     let (key, value) = (&mut record.key?, &mut record.value?);
     let (kind, group) = (key.try_get_i16().ok()?, string(key)??);
     let record = match (kind, value.try_get_i16().ok()?) {
@@ -137,24 +156,33 @@ pub(super) fn decode(record: Record) -> Option<(Name, GroupRecord)> {
 
 fn metadata(bytes: &mut &[u8]) -> Option<GroupMetadata> {
     let _protocol_type = string(bytes)?;
+    let generation = int(bytes)?;
+    let protocol = string(bytes)?.and_then(|name| Strategy::ALL.into_iter().find(|known| known.name() == &*name));
     Some(GroupMetadata {
-        generation: int(bytes)?,
-        protocol: string(bytes)?.and_then(|name| Strategy::ALL.into_iter().find(|known| known.name() == &*name)),
+        generation,
+        protocol,
         leader: string(bytes)?,
         timestamp: bytes.try_get_i64().ok()?,
-        members: array(bytes, member)?,
+        members: array(bytes, |bytes| member(bytes, protocol))?,
     })
 }
 
-fn member(bytes: &mut &[u8]) -> Option<MemberMetadata> {
+fn member(bytes: &mut &[u8], protocol: Option<Strategy>) -> Option<MemberMetadata> {
     let (member_id, _instance_id, client_id, _host) =
         (string(bytes)??, string(bytes)?, string(bytes)??, string(bytes)?);
     let (rebalance_timeout_ms, session_timeout_ms) = (int(bytes)?.into(), int(bytes)?.into());
-    let opaque = &mut consumer_protocol(bytes)?;
-    let (topics, _user_data) = (array(opaque, |bytes| string(bytes)?)?, int(opaque)?);
-    let subscription = Subscription { topics, owned: partitions(opaque)?, generation: int(opaque)? };
+    let subscription = subscription(&mut consumer_protocol(bytes)?, protocol)?;
     let assignment = partitions(&mut consumer_protocol(bytes)?)?;
     Some(MemberMetadata { member_id, client_id, rebalance_timeout_ms, session_timeout_ms, subscription, assignment })
+}
+
+fn subscription(bytes: &mut &[u8], protocol: Option<Strategy>) -> Option<Subscription> {
+    let (topics, user_data, owned) = (array(bytes, |bytes| string(bytes)?)?, sized(bytes)?, partitions(bytes)?);
+    let owned = match (protocol, user_data) {
+        (Some(Strategy::Sticky), Some(mut user_data)) => partitions(&mut user_data)?,
+        _ => owned,
+    };
+    Some(Subscription { topics, owned, generation: int(bytes)? })
 }
 
 fn int(bytes: &mut &[u8]) -> Option<i32> {
@@ -180,8 +208,13 @@ fn partitions(bytes: &mut &[u8]) -> Option<Vec<TopicPartition>> {
 }
 
 fn consumer_protocol<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
-    let length = usize::try_from(int(bytes)?).ok()?;
-    bytes.split_off(..length)?.get(size_of_val(&CONSUMER_PROTOCOL_VERSION)..)
+    sized(bytes)??.get(size_of_val(&CONSUMER_PROTOCOL_VERSION)..)
+}
+
+/// The inner `None` is Kafka's null.
+fn sized<'a>(bytes: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
+    let Ok(length) = usize::try_from(int(bytes)?) else { return Some(None) };
+    bytes.split_off(..length).map(Some)
 }
 
 #[cfg(test)]
