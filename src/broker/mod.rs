@@ -19,7 +19,9 @@ use std::rc::Rc;
 use connection::Served;
 use follower::Fetcher;
 use group::GroupCoordinator;
-pub use group::{GroupDescription, records};
+pub use group::GroupDescription;
+#[cfg(any(test, feature = "real"))]
+pub use group::records;
 use partition::Partition;
 
 use crate::config::BrokerConfig;

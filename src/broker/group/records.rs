@@ -168,15 +168,18 @@ fn metadata(bytes: &mut &[u8]) -> Option<GroupMetadata> {
 }
 
 fn member(bytes: &mut &[u8], protocol: Option<Strategy>) -> Option<MemberMetadata> {
-    let (member_id, instance_id, client_id, _host) =
-        (string(bytes)??, string(bytes)?, string(bytes)??, string(bytes)?);
+    let (member_id, instance_id, client_id, _host) = (string(bytes)??, string(bytes)?, string(bytes)??, string(bytes)?);
     let (rebalance_timeout_ms, session_timeout_ms) = (int(bytes)?.into(), int(bytes)?.into());
     let subscription = subscription(&mut consumer_protocol(bytes)?, protocol, instance_id)?;
     let assignment = partitions(&mut consumer_protocol(bytes)?)?;
     Some(MemberMetadata { member_id, client_id, rebalance_timeout_ms, session_timeout_ms, subscription, assignment })
 }
 
-fn subscription(bytes: &mut &[u8], protocol: Option<Strategy>, group_instance_id: Option<Name>) -> Option<Subscription> {
+fn subscription(
+    bytes: &mut &[u8],
+    protocol: Option<Strategy>,
+    group_instance_id: Option<Name>,
+) -> Option<Subscription> {
     let (topics, user_data, owned) = (array(bytes, |bytes| string(bytes)?)?, sized(bytes)?, partitions(bytes)?);
     let current_generation = int(bytes)?;
     let (owned, generation) = match (protocol, user_data) {
