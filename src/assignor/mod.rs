@@ -1,12 +1,13 @@
-//! The client-side assignors: pure functions from members and partitions to an assignment.
+//! The assignors: pure functions from members and partitions to an assignment.
 //!
-//! They follow Kafka 4.4.0's Java client without racks, its mistakes included.
+//! The coordinator's are in [`server`]. The rest follow Kafka 4.4.0's Java client without racks, its mistakes included.
 
 mod claims;
 mod cooperative_sticky;
 mod group;
 mod range;
 mod round_robin;
+pub mod server;
 mod sticky;
 #[cfg(test)]
 mod tests;

@@ -1,4 +1,4 @@
-//! Cases for the assignors, in the compact form in which they are sent and recorded.
+//! Cases for the client-side assignors, in the compact form in which they are sent and recorded.
 
 use std::collections::BTreeSet;
 
@@ -39,11 +39,11 @@ impl Answer {
     }
 }
 
-fn spaced(items: &[impl ToString]) -> String {
+pub fn spaced(items: &[impl ToString]) -> String {
     items.iter().map(ToString::to_string).collect::<Vec<_>>().join(" ")
 }
 
-fn partitions(spaced: &str) -> Vec<TopicPartition> {
+pub fn partitions(spaced: &str) -> Vec<TopicPartition> {
     spaced.split_whitespace().map(|text| TopicPartition::parse(text).expect("a partition")).collect()
 }
 

@@ -16,9 +16,7 @@ pub type Counts = BTreeMap<Name, i32>;
 pub type Members = Vec<(Name, Subscription)>;
 
 pub fn random(strategy: Strategy, rng: &mut Rng) -> (Counts, Members) {
-    let mut names = TOPICS.map(Name::from).to_vec();
-    rng.shuffle(&mut names);
-    names.truncate(1 + rng.below(5) as usize);
+    let names = topic_names(rng);
     let most_partitions = *pick(rng, &[3, 6, 6, 12, 30]);
     let mut counts: Counts = names.iter().map(|name| (name.clone(), 1 + rng.below(most_partitions) as i32)).collect();
     let mut members = fresh_members(&names, rng);
@@ -46,7 +44,14 @@ pub fn random(strategy: Strategy, rng: &mut Rng) -> (Counts, Members) {
     (counts, members)
 }
 
-fn fresh_members(topics: &[Name], rng: &mut Rng) -> Members {
+pub fn topic_names(rng: &mut Rng) -> Vec<Name> {
+    let mut names = TOPICS.map(Name::from).to_vec();
+    rng.shuffle(&mut names);
+    names.truncate(1 + rng.below(5) as usize);
+    names
+}
+
+pub fn fresh_members(topics: &[Name], rng: &mut Rng) -> Members {
     let (equal, some_static, most) = (one_in(rng, 3), one_in(rng, 3), *pick(rng, &[3, 5, 5, 8, 8, 30]));
     let size = 1 + rng.below(most);
     let member = |index| {
@@ -60,7 +65,7 @@ fn fresh_members(topics: &[Name], rng: &mut Rng) -> Members {
 }
 
 /// Seldom empty, which only a pattern that matches nothing can be.
-fn subset(topics: &[Name], rng: &mut Rng) -> Vec<Name> {
+pub fn subset(topics: &[Name], rng: &mut Rng) -> Vec<Name> {
     let surely = (!one_in(rng, 20)).then(|| pick(rng, topics));
     topics.iter().filter(|&topic| surely == Some(topic) || one_in(rng, 2)).cloned().collect()
 }
@@ -70,7 +75,7 @@ fn partitions(counts: &Counts) -> impl Iterator<Item = TopicPartition> {
 }
 
 /// The first few members own most partitions, however unevenly.
-fn scatter(counts: &Counts, members: &mut Members, rng: &mut Rng) {
+pub fn scatter(counts: &Counts, members: &mut Members, rng: &mut Rng) {
     let (veterans, subscribers_only) = (1 + rng.below(members.len() as i64), one_in(rng, 2));
     for partition in partitions(counts) {
         let member = &mut members[rng.below(veterans) as usize].1;

@@ -1,8 +1,9 @@
-//! The pure functions, on fresh random cases: a key's partition, a group's coordinator and the four assignors.
+//! The pure functions, on fresh random cases: a key's partition, a group's coordinator and the six assignors.
 
 mod assignors;
 mod groups;
 mod hashes;
+mod targets;
 
 use std::collections::BTreeMap;
 use std::env;
@@ -14,6 +15,7 @@ use serde_json::json;
 
 use self::assignors::Rebalance;
 use self::hashes::{GroupId, Key};
+use self::targets::Targets;
 use super::runner::{self, Observed};
 use super::{Findings, recording};
 use crate::config::wording::thousands;
@@ -64,9 +66,12 @@ pub fn record() -> Result<Findings, String> {
             *failures.entry(failure.to_owned()).or_insert(0) += 1;
         }
     }
+    for (name, _) in targets::ASSIGNORS {
+        ask(name, seed, |rng| Targets::random(name, rng), &mut disagreements)?;
+    }
     let failures: String = failures.iter().map(|(failure, count)| format!(", {count} ending in {failure}")).collect();
     let each = thousands(CASES as i64);
-    let checked = format!("seed {seed}, {each} cases each of keys, groups and the four assignors{failures}");
+    let checked = format!("seed {seed}, {each} cases each of keys, groups and the six assignors{failures}");
     Ok(Findings { checked, disagreements })
 }
 
@@ -147,6 +152,14 @@ mod tests {
     #[test]
     fn groups_go_where_kafka_sends_them() {
         assert_agrees::<GroupId>("groups", &["least hash", "negative hash", "beyond the BMP"]);
+    }
+
+    #[test]
+    fn the_coordinators_assignors_answer_as_kafkas_do() {
+        let kinds = ["equal", "differing", "static", "unknown topic", "unsubscribed", "moved", "moved among equals"];
+        for (name, _) in targets::ASSIGNORS {
+            assert_agrees::<Targets>(name, &kinds);
+        }
     }
 
     #[test]

@@ -19,7 +19,7 @@ public final class Functions {
     }
 
     /** Any list may be absent. */
-    record Request(List<Key> keys, List<Group> groups, List<Rebalance> rebalances) {
+    record Request(List<Key> keys, List<Group> groups, List<Rebalance> rebalances, List<Targets> targets) {
     }
 
     private Functions() {
@@ -39,6 +39,9 @@ public final class Functions {
         }
         for (Rebalance rebalance : orNone(request.rebalances())) {
             answers.add(rebalance.answer());
+        }
+        for (Targets targets : orNone(request.targets())) {
+            answers.add(targets.answer());
         }
         return answers;
     }
