@@ -1,8 +1,11 @@
 //! The user's simulated code: programs that call the producer and consumer libraries.
 
 mod consumer;
+mod dead_letters;
+mod marks;
 mod producer;
 mod spec;
+mod workers;
 
 use std::collections::BTreeSet;
 
@@ -12,7 +15,8 @@ use serde::{Deserialize, Serialize};
 pub use spec::*;
 
 use crate::client::Bootstrap;
-use crate::node::{Cx, Exit, Input};
+use crate::config::Library;
+use crate::node::{Connection, Cx, Exit, Input};
 use crate::protocol::{Millis, TopicPartition};
 
 /// What an application keeps outside Kafka, and so still knows after a restart. Part of the workspace format.
@@ -71,11 +75,25 @@ impl App {
     }
 
     /// Takes what can change while it runs: a workload, but no Kafka setting.
-    pub fn update(&mut self, spec: &ClientSpec, now: Millis) {
+    pub fn update(&mut self, spec: &ClientSpec, cx: &mut Cx) {
         match (self, spec) {
-            (Self::Producer(app), ClientSpec::Producer(spec)) => app.update(spec.clone(), now),
-            (Self::Consumer(app), ClientSpec::Consumer(spec)) => app.work = spec.work,
+            (Self::Producer(app), ClientSpec::Producer(spec)) => app.update(spec.clone(), cx.now),
+            (Self::Consumer(app), ClientSpec::Consumer(spec)) => app.set_work(spec.work, cx),
             _ => {}
+        }
+    }
+
+    pub fn library(&self) -> Library {
+        match self {
+            Self::Producer(app) => app.spec.config.client.library,
+            Self::Consumer(app) => app.spec.config.client.library,
+        }
+    }
+
+    pub fn connections(&self) -> Vec<Connection> {
+        match self {
+            Self::Producer(app) => app.producer.connections().collect(),
+            Self::Consumer(app) => app.connections().collect(),
         }
     }
 
@@ -83,14 +101,15 @@ impl App {
     pub fn disconnect(&mut self, cx: &mut Cx) {
         match self {
             Self::Producer(app) => app.producer.disconnect(cx),
-            Self::Consumer(app) => app.consumer.disconnect(cx),
+            Self::Consumer(app) => app.disconnect(cx),
         }
     }
 
-    /// Bytes of records that exist only in this process.
+    /// Bytes of records in a producer's buffer or a worker pool's queue.
     pub fn buffered_bytes(&self) -> i64 {
         match self {
             Self::Producer(app) => app.producer.buffered().1,
+            Self::Consumer(app) if app.spec.workers > 0 => app.workers.bytes,
             Self::Consumer(_) => 0,
         }
     }

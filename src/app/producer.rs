@@ -8,7 +8,7 @@ use super::{Keys, ProducerSpec, Progress, SendSpec};
 use crate::client::{Bootstrap, Producer, ProducerRecord};
 use crate::config::Settings;
 use crate::node::{ClientFact, Cx, Exit, Input, earliest};
-use crate::protocol::{Exception, Millis, TopicPartition};
+use crate::protocol::{Exception, Headers, Millis, TopicPartition};
 
 /// A burst yields to the rest of the world after this much, so that no single step is huge.
 const BYTES_PER_TURN: i64 = 8 * 1024 * 1024;
@@ -17,7 +17,7 @@ const RATE_PERIOD: i128 = 1_000_000;
 
 #[derive(Clone, Debug)]
 pub struct ProducerApp {
-    spec: Rc<ProducerSpec>,
+    pub(super) spec: Rc<ProducerSpec>,
     /// The settings that this process started with.
     pub settings: Settings,
     pub producer: Producer,
@@ -38,6 +38,23 @@ impl Keys {
             Self::Listed(keys) => out.extend_from_slice(keys[(n % keys.len() as i64) as usize].as_bytes()),
         }
         true
+    }
+}
+
+impl ProducerSpec {
+    /// Which key the `n`th record takes. The first key's share is spread evenly through the stream.
+    fn key_number(&self, n: i64) -> i64 {
+        let others = match &self.keys {
+            Keys::Null => 0,
+            Keys::Numbered(count) => count - 1,
+            Keys::Listed(keys) => keys.len() as i64 - 1,
+        };
+        let hot = |n: i64| n * self.milli_skew / 1000;
+        match self.milli_skew {
+            0 => n,
+            _ if others == 0 || hot(n + 1) > hot(n) => 0,
+            _ => 1 + (n - hot(n)) % others,
+        }
     }
 }
 
@@ -102,14 +119,17 @@ impl ProducerApp {
         let (mut key, mut value) = (Vec::new(), Vec::new());
         let mut budget = BYTES_PER_TURN;
         while budget > 0 && self.next_due(progress).is_some_and(|due| due <= cx.now) {
-            let keyed = self.spec.keys.write(progress.made, &mut key);
+            let keyed = self.spec.keys.write(self.spec.key_number(progress.made), &mut key);
             write_value(&self.spec.id, progress.made, self.spec.value_size, &mut value);
             let mut record = ProducerRecord {
                 topic: &self.spec.topic,
                 partition: self.spec.partition,
                 key: keyed.then_some(&key),
                 value: Some(&value),
+                headers: Headers::NONE,
             };
+            let headers = self.requested.front().map(|send| send.mark.headers());
+            record.headers = headers.as_deref().map_or(record.headers, Headers);
             if let Some(send) = self.requested.front() {
                 record.partition = send.partition.or(record.partition);
                 record.key = send.key.as_deref().map(str::as_bytes).or(record.key);
@@ -121,7 +141,7 @@ impl ProducerApp {
 
             if let (Some(SendSpec { count: 1, .. }), Ok(index)) = (self.requested.front(), result) {
                 let by_key =
-                    record.partition.is_none() && record.key.is_some() && !self.spec.config.partitioner_ignore_keys;
+                    record.partition.is_none() && record.key.is_some() && self.spec.config.partitioner.partition(record.key, 1).is_some();
                 cx.note(ClientFact::SentOnRequest { partition: TopicPartition::new(record.topic, index), by_key });
             }
 

@@ -3,7 +3,11 @@
 use std::rc::Rc;
 
 use crate::config::{ConsumerConfig, ProducerConfig, Settings};
-use crate::protocol::{Millis, Name, Offset, TopicPartition};
+use crate::node::OnError;
+use crate::protocol::{Millis, Name, Offset, Pattern, TopicPartition};
+
+/// Where `on_error = "dead-letter"` writes.
+pub const DEAD_LETTER_TOPIC: &str = "dead-letters";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ClientSpec {
@@ -29,6 +33,8 @@ pub struct ProducerSpec {
     /// How many records the rate yields in all; `send` events come on top.
     pub count: Option<i64>,
     pub keys: Keys,
+    /// Of every 1,000 records, how many take the first key. The other keys share the rest.
+    pub milli_skew: i64,
     pub value_size: i64,
     pub partition: Option<i32>,
     pub settings: Settings,
@@ -53,6 +59,15 @@ pub struct SendSpec {
     pub tombstone: bool,
     pub partition: Option<i32>,
     pub count: i64,
+    pub mark: Mark,
+}
+
+/// What makes a record special to whoever processes it. It travels in the record's headers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Mark {
+    pub poison: bool,
+    /// In place of the consumer's own.
+    pub work: Option<Millis>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,6 +75,9 @@ pub struct ConsumerSpec {
     pub id: Name,
     pub source: Source,
     pub work: Millis,
+    /// 0 if the polling thread does the work itself.
+    pub workers: i64,
+    pub on_error: OnError,
     /// As it ends up: `Auto` exactly when `config.enable_auto_commit`, `Never` without a group.
     pub commit: CommitStyle,
     pub start_from: Option<SeekTo>,
@@ -67,11 +85,19 @@ pub struct ConsumerSpec {
     pub config: ConsumerConfig,
 }
 
-/// Sorted, without repeats, never empty.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// A list is sorted, without repeats, and never empty.
+#[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     Subscribe(Rc<[Name]>),
+    Pattern(Pattern),
     Assign(Rc<[TopicPartition]>),
+}
+
+impl Source {
+    /// It is a member of its group.
+    pub fn subscribes(&self) -> bool {
+        !matches!(self, Self::Assign(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,12 +106,14 @@ pub enum CommitStyle {
     Sync,
     Async,
     Each,
+    /// Up to the oldest record that a worker has yet to finish.
+    Finished,
     Before,
     Never,
 }
 
 impl CommitStyle {
-    pub const ALL: [Self; 6] = [Self::Auto, Self::Sync, Self::Async, Self::Each, Self::Before, Self::Never];
+    pub const ALL: [Self; 7] = [Self::Auto, Self::Sync, Self::Async, Self::Each, Self::Finished, Self::Before, Self::Never];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -93,8 +121,27 @@ impl CommitStyle {
             Self::Sync => "sync",
             Self::Async => "async",
             Self::Each => "each",
+            Self::Finished => "finished",
             Self::Before => "before",
             Self::Never => "never",
+        }
+    }
+}
+
+/// What an application does to its consumer between two polls: to one partition, or to all that it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Steer {
+    Seek(SeekTo),
+    Pause,
+    Resume,
+}
+
+impl Steer {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Seek(_) => "seek",
+            Self::Pause => "pause",
+            Self::Resume => "resume",
         }
     }
 }

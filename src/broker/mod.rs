@@ -18,9 +18,8 @@ use std::rc::Rc;
 
 use connection::Served;
 use follower::Fetcher;
-use group::GroupCoordinator;
+use group::{Caller, GroupCoordinator};
 pub use group::GroupDescription;
-#[cfg(any(test, feature = "real"))]
 pub use group::records;
 use partition::Partition;
 
@@ -121,7 +120,7 @@ impl Broker {
 
     fn serve(&mut self, connection: Connection, request: Request, cx: &mut Cx, store: &mut ChunkStore) {
         match request {
-            Request::Metadata { topics } => self.respond(connection, self.metadata(topics), cx),
+            Request::Metadata { topics, all } => self.respond(connection, self.metadata(topics, all), cx),
             Request::InitProducerId => {
                 self.respond(connection, Response::InitProducerId { producer_id: self.next_producer_id }, cx);
                 self.next_producer_id += 1;
@@ -133,7 +132,9 @@ impl Broker {
                 let coordinator = self.coordinator_of(&group).1;
                 self.respond(connection, Response::FindCoordinator { coordinator }, cx);
             }
-            Request::Group { group, request } => self.serve_group(connection, group, *request, cx, store),
+            Request::Group { group, instance_id, request } => {
+ self.serve_group(Caller { connection, instance_id }, group, *request, cx, store)
+}
         }
     }
 

@@ -18,6 +18,9 @@ enum Topic {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Metadata {
     topics: BTreeMap<Name, Topic>,
+    /// Any topic that matches is wanted too.
+    pattern: Option<Pattern>,
+    answered: bool,
     /// `None` while a request is in flight, or no topic is wanted.
     next_refresh: Option<Millis>,
     in_flight: bool,
@@ -32,6 +35,16 @@ impl Metadata {
             self.topics.insert(topic.clone(), Topic::NotAsked);
             self.next_refresh = (!self.in_flight).then_some(now);
         }
+    }
+
+    pub fn want_matching(&mut self, pattern: &Pattern, now: Millis) {
+        (self.pattern, self.next_refresh) = (Some(pattern.clone()), Some(now));
+    }
+
+    /// The topics that match the pattern, once a broker has listed them.
+    pub fn matching(&self) -> Option<Vec<Name>> {
+        let pattern = self.pattern.as_ref().filter(|_| self.answered)?;
+        Some(self.topics.keys().filter(|name| self.partitions(name).is_some() && pattern.matches(name)).cloned().collect())
     }
 
     pub fn request_update(&mut self) {
@@ -61,13 +74,15 @@ impl Metadata {
     pub fn refresh_if_due<C>(&mut self, network: &mut Network<C>, call: C, config: &ClientConfig, cx: &mut Cx) {
         if self.next_refresh.take_if(|at| *at <= cx.now).is_some() {
             self.in_flight = true;
-            let request = Request::Metadata { topics: self.topics.keys().cloned().collect() };
+            let request = Request::Metadata { topics: self.topics.keys().cloned().collect(), all: self.pattern.is_some() };
             network.send(network.least_loaded(cx), request, call, config.request_timeout_ms, cx);
         }
     }
 
     pub fn update(&mut self, response: Response, config: &ClientConfig, cx: &mut Cx) {
-        let Response::Metadata(topics) = response else { return self.schedule(true, config, cx) };
+        let Response::Metadata(mut topics) = response else { return self.schedule(true, config, cx) };
+        topics.retain(|(name, _)| self.topics.contains_key(name) || self.pattern.as_ref().is_some_and(|pattern| pattern.matches(name)));
+        self.answered = true;
         let failed = topics.iter().any(|(_, partitions)| partitions.is_none());
         if failed {
             cx.note(ClientFact::Logged(ErrorCode::UnknownTopicOrPartition.into()));

@@ -1,4 +1,4 @@
-//! The client libraries: what Kafka's Java producer and classic consumer do, as state machines.
+//! The client libraries: what Kafka's Java producer and consumer do, as state machines, and where librdkafka differs.
 
 mod consumer;
 mod metadata;
@@ -18,6 +18,8 @@ pub struct Bootstrap {
     pub process: u32,
     /// `bootstrap.servers` lists every broker.
     pub brokers: BrokerId,
+    /// Two clients in one process number their connections apart.
+    pub first_connection: u32,
 }
 
 /// The wait before a retry: it doubles with each failure, with 20% jitter, up to the maximum.

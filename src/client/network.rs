@@ -42,7 +42,7 @@ pub(super) struct Network<C> {
 
 impl<C> Network<C> {
     pub fn new(bootstrap: Bootstrap) -> Self {
-        Self { bootstrap, links: Vec::new(), opened: 0, finished: VecDeque::new(), lost: Vec::new() }
+        Self { bootstrap, links: Vec::new(), opened: bootstrap.first_connection, finished: VecDeque::new(), lost: Vec::new() }
     }
 
     fn link(&mut self, route: Route) -> &mut Link<C> {
@@ -67,6 +67,10 @@ impl<C> Network<C> {
     /// For acks=0.
     pub fn send_unanswered(&mut self, route: Route, request: Request, cx: &mut Cx) {
         cx.out.push(Effect::Request(self.link(route).connection, request));
+    }
+
+    pub fn connections(&self) -> impl Iterator<Item = Connection> {
+        self.links.iter().map(|link| link.connection)
     }
 
     pub fn in_flight(&self, route: Route) -> usize {

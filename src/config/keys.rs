@@ -8,8 +8,10 @@ use super::{Key, Kind};
 const MIN_SEGMENT_BYTES: i64 = 256;
 /// The default of a key that is not modelled. Kafka refuses a follower that would wait for longer.
 const REPLICA_LAG_TIME_MAX_MS: i64 = 30_000;
+/// The default of `group.consumer.max.assignment.interval.ms`, which is not modelled either.
+const MAX_ASSIGNMENT_INTERVAL_MS: i64 = 15_000;
 
-const fn int(min: i64) -> Kind {
+pub(super) const fn int(min: i64) -> Kind {
     Kind::Number { min, max: i32::MAX as i64 }
 }
 
@@ -17,28 +19,28 @@ const fn long(min: i64) -> Kind {
     Kind::Number { min, max: i64::MAX }
 }
 
-const REQUEST_TIMEOUT: Key = Key {
+pub(super) const REQUEST_TIMEOUT: Key = Key {
     name: "request.timeout.ms",
     kind: int(0),
     default: "30000",
     help: "How long the client waits for a broker's answer before it gives the request up.",
 };
 
-const RETRY_BACKOFF: Key = Key {
+pub(super) const RETRY_BACKOFF: Key = Key {
     name: "retry.backoff.ms",
     kind: long(0),
     default: "100",
     help: "The pause before the first retry of a failed request. It doubles with each further failure.",
 };
 
-const RETRY_BACKOFF_MAX: Key = Key {
+pub(super) const RETRY_BACKOFF_MAX: Key = Key {
     name: "retry.backoff.max.ms",
     kind: long(0),
     default: "1000",
     help: "The longest that the pause between retries can grow.",
 };
 
-const METADATA_MAX_AGE: Key = Key {
+pub(super) const METADATA_MAX_AGE: Key = Key {
     name: "metadata.max.age.ms",
     kind: long(0),
     default: "300000",
@@ -46,14 +48,14 @@ const METADATA_MAX_AGE: Key = Key {
            wrong.",
 };
 
-const CLIENT_ID: Key = Key {
+pub(super) const CLIENT_ID: Key = Key {
     name: "client.id",
     kind: Kind::Text,
     default: "",
     help: "The name that brokers know this client by. Left empty, it is the client's id in the scenario.",
 };
 
-pub(super) static PRODUCER: &[Key] = &[
+pub(super) const PRODUCER: &[Key] = &[
     Key {
         name: "acks",
         kind: Kind::Choice(&["all", "1", "0"]),
@@ -137,7 +139,7 @@ pub(super) static PRODUCER: &[Key] = &[
     CLIENT_ID,
 ];
 
-pub(super) static CONSUMER: &[Key] = &[
+pub(super) const CONSUMER: &[Key] = &[
     Key {
         name: "group.id",
         kind: Kind::Text,
@@ -158,6 +160,26 @@ pub(super) static CONSUMER: &[Key] = &[
         default: "range,cooperative-sticky",
         help: "The ways of dividing partitions that this member offers, its favourite first. The group uses one that \
                every member offers.",
+    },
+    Key {
+        name: "group.protocol",
+        kind: Kind::Choice(&["classic", "consumer"]),
+        default: "classic",
+        help: "Under classic, all members rejoin and one of them assigns. Under consumer (KIP-848) the coordinator \
+               assigns, and only members whose partitions change take part.",
+    },
+    Key {
+        name: "group.remote.assignor",
+        kind: Kind::Choice(&["uniform", "range"]),
+        default: "",
+        help: "Under group.protocol = consumer, the assignor that this member votes for. If nobody votes, it is uniform.",
+    },
+    Key {
+        name: "group.instance.id",
+        kind: Kind::Text,
+        default: "",
+        help: "Makes a member static: if it restarts within its session it gets its partitions back without a \
+               rebalance. Each instance needs its own.",
     },
     Key {
         name: "enable.auto.commit",
@@ -290,6 +312,49 @@ pub(super) static BROKER: &[Key] = &[
         kind: int(0),
         default: "1800000",
         help: "The longest session.timeout.ms with which a consumer may join a group.",
+    },
+    Key {
+        name: "group.consumer.session.timeout.ms",
+        kind: int(1),
+        default: "45000",
+        help: "Under group.protocol = consumer, how long the coordinator goes without a heartbeat before it drops a member.",
+    },
+    Key {
+        name: "group.consumer.heartbeat.interval.ms",
+        kind: int(1),
+        default: "5000",
+        help: "Under group.protocol = consumer, how often members are told to heartbeat. A partition takes up to two of \
+               these to change hands.",
+    },
+    Key {
+        name: "group.consumer.assignment.interval.ms",
+        kind: Kind::Number { min: 0, max: MAX_ASSIGNMENT_INTERVAL_MS },
+        default: "1000",
+        help: "The least time between two runs of the coordinator's assignor for one group.",
+    },
+    Key {
+        name: "group.consumer.min.session.timeout.ms",
+        kind: int(1),
+        default: "45000",
+        help: "The least that group.consumer.session.timeout.ms may be.",
+    },
+    Key {
+        name: "group.consumer.max.session.timeout.ms",
+        kind: int(1),
+        default: "60000",
+        help: "The most that group.consumer.session.timeout.ms may be.",
+    },
+    Key {
+        name: "group.consumer.min.heartbeat.interval.ms",
+        kind: int(1),
+        default: "5000",
+        help: "The least that group.consumer.heartbeat.interval.ms may be.",
+    },
+    Key {
+        name: "group.consumer.max.heartbeat.interval.ms",
+        kind: int(1),
+        default: "15000",
+        help: "The most that group.consumer.heartbeat.interval.ms may be.",
     },
     Key {
         name: "offsets.topic.num.partitions",

@@ -1,6 +1,7 @@
 //! Kafka's settings: one table of keys, and the typed views that brokers and clients read.
 
 mod keys;
+mod librdkafka;
 mod names;
 mod resolve;
 #[cfg(test)]
@@ -21,6 +22,40 @@ pub enum Scope {
     Topic,
     Producer,
     Consumer,
+    LibrdkafkaProducer,
+    LibrdkafkaConsumer,
+}
+
+/// A value of a client's `client`: whose keys, defaults and behaviour it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Library {
+    Java,
+    Librdkafka,
+}
+
+impl Library {
+    pub const ALL: [Self; 2] = [Self::Java, Self::Librdkafka];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Java => "java",
+            Self::Librdkafka => "librdkafka",
+        }
+    }
+
+    pub fn producer(self) -> Scope {
+        match self {
+            Self::Java => Scope::Producer,
+            Self::Librdkafka => Scope::LibrdkafkaProducer,
+        }
+    }
+
+    pub fn consumer(self) -> Scope {
+        match self {
+            Self::Java => Scope::Consumer,
+            Self::Librdkafka => Scope::LibrdkafkaConsumer,
+        }
+    }
 }
 
 /// The values that a key accepts.
@@ -34,12 +69,14 @@ pub enum Kind {
     Text,
     /// One of these words (a key may accept further spellings or forms).
     Choice(&'static [&'static str]),
+    /// One of these words, each of which is also known by the other names after it.
+    Synonyms(&'static [&'static [&'static str]]),
     /// A list of assignors.
     Strategies,
 }
 
 /// A modelled setting.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key {
     pub name: &'static str,
     pub kind: Kind,
@@ -50,7 +87,9 @@ pub struct Key {
 }
 
 impl Scope {
+    /// Those of Apache Kafka itself.
     pub const ALL: [Self; 4] = [Self::Producer, Self::Consumer, Self::Topic, Self::Broker];
+    pub const LIBRDKAFKA: [Self; 2] = [Self::LibrdkafkaProducer, Self::LibrdkafkaConsumer];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -58,6 +97,8 @@ impl Scope {
             Self::Topic => "topic",
             Self::Producer => "producer",
             Self::Consumer => "consumer",
+            Self::LibrdkafkaProducer => "librdkafka producer",
+            Self::LibrdkafkaConsumer => "librdkafka consumer",
         }
     }
 
@@ -68,11 +109,14 @@ impl Scope {
             Self::Topic => keys::TOPIC,
             Self::Producer => keys::PRODUCER,
             Self::Consumer => keys::CONSUMER,
+            Self::LibrdkafkaProducer => librdkafka::PRODUCER,
+            Self::LibrdkafkaConsumer => librdkafka::CONSUMER,
         }
     }
 
-    /// The modelled key of this name.
+    /// The modelled key of this name, or of which this is an alias.
     pub fn key(self, name: &str) -> Option<&'static Key> {
+        let name = if Self::LIBRDKAFKA.contains(&self) { librdkafka::unalias(name) } else { name };
         self.keys().iter().find(|key| key.name == name)
     }
 }
@@ -94,6 +138,11 @@ impl Settings {
 
     pub fn remove(&mut self, key: &str) {
         self.0.remove(key);
+    }
+
+    /// Drops those that the present `group.protocol` forbids.
+    pub fn fit_protocol(&mut self, protocol: &str) {
+        resolve::forbidden(protocol).iter().for_each(|key| self.remove(key));
     }
 
     /// These settings with `newer` laid over them.

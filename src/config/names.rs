@@ -1,7 +1,8 @@
 //! Tells a real Kafka key that is not modelled from a mistake.
 //!
 //! The files in `names/` list the public keys of Kafka 4.4.0's `ConfigDef`s: those of `ProducerConfig`,
-//! `ConsumerConfig`, `LogConfig` and `AbstractKafkaConfig`.
+//! `ConsumerConfig`, `LogConfig` and `AbstractKafkaConfig`. The other two have the names in librdkafka 2.15's
+//! `CONFIGURATION.md`.
 
 use super::wording::{nearest, quote};
 use super::{Key, Scope};
@@ -13,14 +14,27 @@ impl Scope {
         if key.is_some() || self.has(name) {
             return Ok(key);
         }
-        let owners: Vec<_> = Self::ALL.into_iter().filter(|scope| scope.has(name)).map(Self::name).collect();
+        let owners_among = |scopes: &[Self]| -> Vec<_> {
+            let java = |scope: &Self| Self::LIBRDKAFKA.contains(&self) && matches!(scope, Self::Producer | Self::Consumer);
+            let describe = |scope: &Self| format!("{}{}", if java(scope) { "Java " } else { "" }, scope.name());
+            scopes.iter().filter(|scope| scope.has(name)).map(describe).collect()
+        };
+        let mut owners = owners_among(&Self::ALL);
+        if owners.is_empty() {
+            owners = owners_among(&Self::LIBRDKAFKA);
+        }
         let hint = nearest(name, self.keys().iter().map(|key| key.name).chain(self.real_names()));
         let (name, scope) = (quote(name), self.name());
         Err(if owners.is_empty() {
-            format!("{name} is not a Kafka {scope} setting{hint}")
+            format!("{name} is not a {} setting{hint}", self.full_name())
         } else {
             format!("{name} is a {} setting, not a {scope} setting{hint}", owners.join(" or "))
         })
+    }
+
+    /// `Kafka producer`, `librdkafka producer`.
+    pub fn full_name(self) -> String {
+        format!("{}{}", if Self::ALL.contains(&self) { "Kafka " } else { "" }, self.name())
     }
 
     /// Whether Kafka has this key, modelled or not.
@@ -34,6 +48,8 @@ impl Scope {
             Self::Topic => include_str!("names/topic.txt"),
             Self::Producer => include_str!("names/producer.txt"),
             Self::Consumer => include_str!("names/consumer.txt"),
+            Self::LibrdkafkaProducer => include_str!("names/librdkafka-producer.txt"),
+            Self::LibrdkafkaConsumer => include_str!("names/librdkafka-consumer.txt"),
         }
         .lines()
     }

@@ -1,8 +1,8 @@
 //! Builds the typed views: fills in the tables' defaults and applies Kafka's checks across keys.
 
 use super::value::{self, UNBOUNDED};
-use super::{BrokerConfig, ClientConfig, ConsumerConfig, ProducerConfig, Scope, Settings, TopicConfig};
-use crate::protocol::{Acks, Name};
+use super::{BrokerConfig, ClientConfig, ConsumerConfig, Library, ProducerConfig, Scope, Settings, TopicConfig, librdkafka};
+use crate::protocol::{Acks, GroupProtocol, Name, Partitioner, ServerAssignor};
 
 /// Settings that are each valid but cannot hold together.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,37 +13,73 @@ pub struct Conflict {
 }
 
 /// A broker remembers this many batches per producer and partition.
-const MAX_IDEMPOTENT_IN_FLIGHT: i64 = 5;
+pub(super) const MAX_IDEMPOTENT_IN_FLIGHT: i64 = 5;
 const JAVA_INT_MAX: i64 = i32::MAX as i64;
 
 /// Settings over their defaults. Both are canonical, so reading them fails only on a mistake in this module.
-struct View<'a>(Scope, &'a Settings);
+pub(super) struct View<'a>(pub Scope, pub &'a Settings);
 
 impl View<'_> {
-    fn text(&self, key: &str) -> &str {
+    pub fn text(&self, key: &str) -> &str {
         self.1.get(key).unwrap_or_else(|| self.0.key(key).expect("a modelled key").default)
     }
 
-    fn number(&self, key: &str) -> i64 {
+    pub fn number(&self, key: &str) -> i64 {
         self.text(key).parse::<i64>().expect("a canonical number").min(UNBOUNDED)
     }
 
-    fn flag(&self, key: &str) -> bool {
+    pub fn flag(&self, key: &str) -> bool {
         self.text(key) == "true"
     }
 
-    fn is_explicit(&self, key: &str) -> bool {
+    pub fn is_explicit(&self, key: &str) -> bool {
         self.1.get(key).is_some()
     }
 
     fn client(&self, id: &Name) -> ClientConfig {
         ClientConfig {
+            library: Library::Java,
             client_id: self.1.get("client.id").map_or_else(|| id.clone(), Name::from),
             request_timeout_ms: self.number("request.timeout.ms"),
             retry_backoff_ms: self.number("retry.backoff.ms"),
             retry_backoff_max_ms: self.number("retry.backoff.max.ms"),
             metadata_max_age_ms: self.number("metadata.max.age.ms"),
         }
+    }
+
+    /// The protocol, once no setting that it forbids is found.
+    pub fn group_protocol(&self) -> Result<GroupProtocol, Conflict> {
+        let name = self.text("group.protocol");
+        let keys = forbidden(name);
+        let Some(index) = keys.iter().position(|key| self.is_explicit(key)) else {
+            return Ok(if name == "consumer" { GroupProtocol::Consumer } else { GroupProtocol::Classic });
+        };
+        let instead = match keys[index] {
+            "session.timeout.ms" => "the broker's `group.consumer.session.timeout.ms`",
+            "heartbeat.interval.ms" => "the broker's `group.consumer.heartbeat.interval.ms`",
+            "partition.assignment.strategy" => "`group.remote.assignor`",
+            _ => "`partition.assignment.strategy`",
+        };
+        let message = format!("`{}` cannot be set when `group.protocol` is `{name}`; use {instead}", keys[index]);
+        Err(Conflict { keys: &keys[index..=index], message })
+    }
+
+    /// `keys` are a key and those of its least and greatest values.
+    fn within(&self, keys: &'static [&'static str; 3]) -> Result<i64, Conflict> {
+        let ([key, least, most], [value, min, max]) = (keys, keys.map(|key| self.number(key)));
+        if (min..=max).contains(&value) {
+            return Ok(value);
+        }
+        let message = format!("`{key}` ({value}) must lie between `{least}` ({min}) and `{most}` ({max})");
+        Err(Conflict { keys, message })
+    }
+}
+
+/// The settings that cannot be given under this `group.protocol`, even at their defaults.
+pub(super) fn forbidden(protocol: &str) -> &'static [&'static str] {
+    match protocol {
+        "consumer" => &["session.timeout.ms", "heartbeat.interval.ms", "partition.assignment.strategy"],
+        _ => &["group.remote.assignor"],
     }
 }
 
@@ -56,7 +92,23 @@ impl BrokerConfig {
             let message = format!("`{FACTOR}` must be at most the number of brokers, {brokers}, not {factor}");
             return Err(Conflict { keys: &[FACTOR], message });
         }
+        const SESSION: &str = "group.consumer.session.timeout.ms";
+        const HEARTBEAT: &str = "group.consumer.heartbeat.interval.ms";
+        let session =
+            view.within(&[SESSION, "group.consumer.min.session.timeout.ms", "group.consumer.max.session.timeout.ms"])?;
+        let heartbeat = view.within(&[
+            HEARTBEAT,
+            "group.consumer.min.heartbeat.interval.ms",
+            "group.consumer.max.heartbeat.interval.ms",
+        ])?;
+        if heartbeat >= session {
+            let message = format!("`{HEARTBEAT}` ({heartbeat}) must be below `{SESSION}` ({session})");
+            return Err(Conflict { keys: &[HEARTBEAT, SESSION], message });
+        }
         Ok(Self {
+            group_consumer_session_timeout_ms: session,
+            group_consumer_heartbeat_interval_ms: heartbeat,
+            group_consumer_assignment_interval_ms: view.number("group.consumer.assignment.interval.ms"),
             group_initial_rebalance_delay_ms: view.number("group.initial.rebalance.delay.ms"),
             group_min_session_timeout_ms: view.number("group.min.session.timeout.ms"),
             group_max_session_timeout_ms: view.number("group.max.session.timeout.ms"),
@@ -93,8 +145,11 @@ impl Default for TopicConfig {
 
 impl ProducerConfig {
     /// `id` is the `client.id` unless the settings give one.
-    pub fn new(id: &Name, settings: &Settings) -> Result<Self, Conflict> {
-        let view = View(Scope::Producer, settings);
+    pub fn new(id: &Name, library: Library, settings: &Settings) -> Result<Self, Conflict> {
+        let view = View(library.producer(), settings);
+        if library == Library::Librdkafka {
+            return librdkafka::producer(id, &view);
+        }
         let mut config = Self {
             client: view.client(id),
             acks: value::acks(view.text("acks")),
@@ -108,7 +163,8 @@ impl ProducerConfig {
             buffer_memory: view.number("buffer.memory"),
             max_block_ms: view.number("max.block.ms"),
             max_request_size: view.number("max.request.size"),
-            partitioner_ignore_keys: view.flag("partitioner.ignore.keys"),
+            partitioner: if view.flag("partitioner.ignore.keys") { Partitioner::Random } else { Partitioner::Murmur2Random },
+            sticky_partitioning_linger_ms: None,
             partitioner_adaptive_partitioning_enable: view.flag("partitioner.adaptive.partitioning.enable"),
         };
         if config.enable_idempotence {
@@ -158,8 +214,12 @@ impl ProducerConfig {
 
 impl ConsumerConfig {
     /// `id` is the `client.id` unless the settings give one.
-    pub fn new(id: &Name, settings: &Settings) -> Result<Self, Conflict> {
-        let view = View(Scope::Consumer, settings);
+    pub fn new(id: &Name, library: Library, settings: &Settings) -> Result<Self, Conflict> {
+        let view = View(library.consumer(), settings);
+        if library == Library::Librdkafka {
+            return librdkafka::consumer(id, &view);
+        }
+        let group_protocol = view.group_protocol()?;
         let group_id = settings.get("group.id").map(Name::from);
         let auto_commit = view.flag("enable.auto.commit");
         if group_id.is_none() && auto_commit && view.is_explicit("enable.auto.commit") {
@@ -176,7 +236,10 @@ impl ConsumerConfig {
         Ok(Self {
             client: view.client(id),
             enable_auto_commit: auto_commit && group_id.is_some(),
+            group_instance_id: group_id.as_ref().map_or(Ok(None), |_| instance_id(settings))?,
             group_id,
+            group_protocol,
+            group_remote_assignor: ServerAssignor::named(view.text("group.remote.assignor")),
             auto_offset_reset: value::auto_offset_reset(view.text("auto.offset.reset")).expect("a canonical reset"),
             auto_commit_interval_ms: view.number("auto.commit.interval.ms"),
             session_timeout_ms: session,
@@ -190,6 +253,19 @@ impl ConsumerConfig {
             partition_assignment_strategy: value::strategies(view.text("partition.assignment.strategy"))
                 .expect("canonical strategies"),
             default_api_timeout_ms: view.number("default.api.timeout.ms"),
+            enable_auto_offset_store: true,
+            queued_min_messages: 0,
         })
+    }
+}
+
+/// Java's consumer holds it to the rules for a topic's name.
+fn instance_id(settings: &Settings) -> Result<Option<Name>, Conflict> {
+    match settings.get("group.instance.id") {
+        Some(id) if !crate::protocol::is_legal_name(id) => {
+            let message = "`group.instance.id` may have only ASCII letters, digits, `.`, `_` and `-`, and cannot be `.` or `..`";
+            Err(Conflict { keys: &["group.instance.id"], message: message.into() })
+        }
+        id => Ok(id.map(Name::from)),
     }
 }

@@ -1,12 +1,16 @@
-//! Settings with defaults filled in and cross-checks passed. Each field is the key of the same name.
+//! Settings with defaults filled in and cross-checks passed. Each field is the Java key of the same name.
 
-use crate::protocol::{Acks, Millis, Name, Strategy};
+use super::Library;
+use crate::protocol::{Acks, GroupProtocol, Millis, Name, Partitioner, ServerAssignor, Strategy};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BrokerConfig {
     pub group_initial_rebalance_delay_ms: Millis,
     pub group_min_session_timeout_ms: Millis,
     pub group_max_session_timeout_ms: Millis,
+    pub group_consumer_session_timeout_ms: Millis,
+    pub group_consumer_heartbeat_interval_ms: Millis,
+    pub group_consumer_assignment_interval_ms: Millis,
     pub offsets_topic_num_partitions: i32,
     /// Defaults to min(3, brokers).
     pub offsets_topic_replication_factor: i32,
@@ -31,6 +35,7 @@ pub struct TopicConfig {
 /// What producers and consumers have in common.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ClientConfig {
+    pub library: Library,
     pub client_id: Name,
     pub request_timeout_ms: Millis,
     pub retry_backoff_ms: Millis,
@@ -52,7 +57,10 @@ pub struct ProducerConfig {
     pub buffer_memory: i64,
     pub max_block_ms: Millis,
     pub max_request_size: i64,
-    pub partitioner_ignore_keys: bool,
+    /// For Java, what `partitioner.ignore.keys` amounts to.
+    pub partitioner: Partitioner,
+    /// librdkafka's: keyless records change partition by time, where Java's do by bytes.
+    pub sticky_partitioning_linger_ms: Option<Millis>,
     pub partitioner_adaptive_partitioning_enable: bool,
 }
 
@@ -68,6 +76,9 @@ pub enum AutoOffsetReset {
 pub struct ConsumerConfig {
     pub client: ClientConfig,
     pub group_id: Option<Name>,
+    pub group_instance_id: Option<Name>,
+    pub group_protocol: GroupProtocol,
+    pub group_remote_assignor: Option<ServerAssignor>,
     pub auto_offset_reset: AutoOffsetReset,
     /// As it ends up: off without a group, or under any commit style but `auto`.
     pub enable_auto_commit: bool,
@@ -83,4 +94,8 @@ pub struct ConsumerConfig {
     /// Never empty.
     pub partition_assignment_strategy: Vec<Strategy>,
     pub default_api_timeout_ms: Millis,
+    /// librdkafka's: `poll()` marks each record for the next commit as it hands it out.
+    pub enable_auto_offset_store: bool,
+    /// librdkafka's: it fetches ahead until it holds this many records.
+    pub queued_min_messages: i64,
 }

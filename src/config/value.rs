@@ -23,8 +23,12 @@ impl Key {
             Kind::Choice(words) => match self.name {
                 "acks" if text == "-1" => Some("all".to_owned()),
                 "auto.offset.reset" => auto_offset_reset(text).map(|_| text.to_owned()),
+                "group.protocol" => Some(text.to_ascii_lowercase()).filter(|text| words.contains(&&**text)),
                 _ => words.contains(&text).then(|| text.to_owned()),
             },
+            Kind::Synonyms(words) => {
+                words.iter().find(|names| names.contains(&&*text.to_ascii_lowercase())).map(|names| names[0].to_owned())
+            }
             Kind::Strategies => {
                 strategies(text).map(|list| list.into_iter().map(Strategy::name).collect::<Vec<_>>().join(","))
             }
@@ -46,6 +50,7 @@ impl Key {
                 ),
                 _ => one_of(words),
             },
+            Kind::Synonyms(words) => one_of(&words.concat()),
             Kind::Strategies => {
                 format!("one or more of {}, or their class names", one_of(&Strategy::ALL.map(Strategy::name)))
             }

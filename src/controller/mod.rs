@@ -23,14 +23,19 @@ impl Controller {
         &self.topics
     }
 
-    /// The first replica of each partition leads it.
     pub fn create_topic(&mut self, name: &Name, placement: Vec<Vec<BrokerId>>, config: TopicConfig, cx: &mut Cx) {
         cx.note(ClusterFact::TopicCreated { topic: name.clone(), partitions: placement.len() as i32 });
-        let partitions = placement
-            .into_iter()
-            .map(|replicas| PartitionMetadata { leader: replicas[0], leader_epoch: 0, isr: replicas.clone(), replicas })
-            .collect();
+        let partitions = placement.into_iter().map(new_partition).collect();
         self.publish(TopicImage { name: name.clone(), partitions, config }, cx);
+    }
+
+    /// `placement` is for the new total; what it says of the partitions that exist is ignored.
+    pub fn add_partitions(&mut self, name: &Name, placement: Vec<Vec<BrokerId>>, cx: &mut Cx) {
+        let Some(topic) = self.topics.get(name) else { return };
+        let old = topic.partitions.len();
+        cx.note(ClusterFact::PartitionsAdded { topic: name.clone(), added: old as i32..placement.len() as i32 });
+        let partitions = topic.partitions.iter().cloned().chain(placement.into_iter().skip(old).map(new_partition));
+        self.publish(TopicImage { partitions: partitions.collect(), ..TopicImage::clone(topic) }, cx);
     }
 
     pub fn alter_topic(&mut self, name: &Name, config: TopicConfig, cx: &mut Cx) {
@@ -44,4 +49,9 @@ impl Controller {
         self.topics.insert(topic.name.clone(), topic.clone());
         cx.out.push(Effect::Publish(topic));
     }
+}
+
+/// The first replica leads.
+fn new_partition(replicas: Vec<BrokerId>) -> PartitionMetadata {
+    PartitionMetadata { leader: replicas[0], leader_epoch: 0, isr: replicas.clone(), replicas }
 }

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::Effect;
+use crate::config::Library;
 use crate::protocol::*;
 
 #[derive(Clone, Debug, Hash)]
@@ -12,12 +13,16 @@ pub enum ClusterFact {
         topic: Name,
         partitions: i32,
     },
+    PartitionsAdded {
+        topic: Name,
+        added: Range<i32>,
+    },
     /// A leader stored a batch.
     Appended {
         partition: TopicPartition,
         batch: Batch,
     },
-    /// A leader turned a batch away.
+    /// A leader turned a batch away, or it was lost on its way and nobody waits for it.
     Refused {
         partition: TopicPartition,
         batch: Batch,
@@ -40,9 +45,26 @@ pub enum ClusterFact {
 
 #[derive(Clone, Debug, Hash)]
 pub enum GroupFact {
+    /// The coordinator made up this id for that process, without telling it first.
+    IdIssued {
+        member_id: Name,
+        process: u32,
+    },
+    /// A static member took the place of the last one with its `group.instance.id`.
+    Replaced {
+        old: Name,
+        new: Name,
+    },
+    /// One of the coordinator's timers ran out on a member. What follows from that is noted next.
+    Evicted {
+        member_id: Name,
+        reason: RebalanceReason,
+        timeout_ms: Millis,
+    },
     RebalanceStarted {
         reason: RebalanceReason,
         member_id: Name,
+        pace: Pace,
     },
     /// A member joined while a rebalance was already under way.
     MemberAdded {
@@ -56,13 +78,78 @@ pub enum GroupFact {
     /// The group is Stable with this assignment, or Empty if there is none.
     RebalanceEnded {
         generation: i32,
-        protocol: Option<Strategy>,
+        assignor: Option<&'static str>,
         assignment: Vec<(Name, Vec<TopicPartition>)>,
     },
     /// These offsets are in `__consumer_offsets`, below its high watermark.
     Committed(Offsets),
     /// These are all the offsets that a coordinator found when it read its log.
     Loaded(Offsets),
+    /// An administrator is committing these offsets.
+    OffsetsReset(Offsets),
+    /// An administrator tried to, but the group has members.
+    ResetRefused,
+    /// A group with members changed to this `group.protocol`.
+    Migrated(&'static str),
+}
+
+/// What a rebalance has to wait for.
+#[derive(Clone, Copy, Debug, Hash)]
+pub enum Pace {
+    /// Every member's JoinGroup.
+    Joins,
+    InitialDelay(Millis),
+    /// Under the `consumer` protocol, whose timers are the broker's.
+    Heartbeats { interval_ms: Millis, session_ms: Millis },
+}
+
+/// How a consumer's application is set up, as far as that explains what befalls its records.
+#[derive(Clone, Debug, Hash)]
+pub struct Profile {
+    pub library: Library,
+    /// The name of its commit style.
+    pub commit: &'static str,
+    pub work: Millis,
+    pub workers: i64,
+    pub subscribes: bool,
+    pub is_static: bool,
+    pub classic: bool,
+    pub auto_commit_interval_ms: Millis,
+    pub session_timeout_ms: Millis,
+    pub heartbeat_interval_ms: Millis,
+    pub max_poll_interval_ms: Millis,
+    pub metadata_max_age_ms: Millis,
+    pub auto_offset_reset: String,
+}
+
+/// What an application does about a record that it cannot process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OnError {
+    Retry,
+    Skip,
+    DeadLetter,
+    Crash,
+}
+
+impl OnError {
+    pub const ALL: [Self; 4] = [Self::Retry, Self::Skip, Self::DeadLetter, Self::Crash];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Retry => "retry",
+            Self::Skip => "skip",
+            Self::DeadLetter => "dead-letter",
+            Self::Crash => "crash",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fault {
+    /// The process stands still.
+    Freeze,
+    /// It runs, but reaches nobody.
+    Isolate,
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -74,7 +161,12 @@ pub enum ClientFact {
     Closing,
     Exited(Exit),
     Removed,
-    /// A `send` or `seek` event found the client not running.
+    Struck {
+        fault: Fault,
+        lasts: Millis,
+    },
+    Recovered(Fault),
+    /// An event found the client not running.
     Ignored(&'static str),
     /// A call threw it, or a callback was given it.
     Error(Exception),
@@ -103,6 +195,8 @@ pub enum ClientFact {
         exception: Exception,
     },
 
+    Configured(Box<Profile>),
+    /// Again whenever a pattern matches more.
     Subscribed {
         group: Name,
         topics: Vec<Name>,
@@ -138,8 +232,24 @@ pub enum ClientFact {
         broker: BrokerId,
         records: Vec<(TopicPartition, Range<Offset>)>,
     },
-    /// `poll()` returned this many records.
-    Polled(i64),
+    Paused(Vec<TopicPartition>),
+    Resumed(Vec<TopicPartition>),
+    /// `poll()` returned these records.
+    Polled(Vec<(TopicPartition, Range<Offset>)>),
+    /// The oldest record of a partition that a worker pool has yet to finish.
+    Unfinished(TopicPartition, Option<Offset>),
+    /// Work has begun on a record that takes its own time.
+    SlowRecord {
+        partition: TopicPartition,
+        offset: Offset,
+        work: Millis,
+    },
+    /// Processing a record threw, and this is what the application does about it.
+    Poisoned {
+        partition: TopicPartition,
+        offset: Offset,
+        then: OnError,
+    },
     Processed(Records),
     CommitSent {
         offsets: Offsets,
@@ -181,7 +291,9 @@ pub enum PositionedBy {
 pub enum CommitKind {
     /// Auto-commit, inside `poll()`.
     Auto,
-    /// Auto-commit, before rejoining the group.
+    /// librdkafka's auto-commit, from its own thread.
+    Background,
+    /// Auto-commit, before rejoining the group or giving up partitions.
     BeforeRejoin,
     /// Auto-commit, inside `close()`.
     OnClose,

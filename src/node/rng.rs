@@ -35,6 +35,18 @@ impl Rng {
         }
     }
 
+    /// A UUID as Kafka's own class prints one: 22 characters of URL-safe Base64.
+    pub fn kafka_uuid(&mut self) -> String {
+        const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-";
+        // Kafka draws again rather than begin with a dash, and the last digit holds only two bits.
+        let digit = |place| match place {
+            0 => self.below(63),
+            21 => self.below(4) * 16,
+            _ => self.below(64),
+        };
+        (0..22).map(digit).map(|digit| char::from(DIGITS[digit as usize])).collect()
+    }
+
     /// A version 4 UUID, as Java prints one.
     pub fn uuid(&mut self) -> String {
         let high = format!("{:016x}", self.next() & !0xf000 | 0x4000);

@@ -32,7 +32,7 @@ impl Console {
         use ClientFact::*;
         let entry = || ConsoleEntry { serial, at, fact: fact.clone(), repeat };
         let bytes = match fact {
-            Processed(records) => records.batch.size() * records.count() / records.batch.count(),
+            Processed(records) => records.size(),
             Acked { batch, .. } => batch.size(),
             CommitDone { .. } => 0,
             Started { .. }
@@ -41,7 +41,11 @@ impl Console {
             | SendFailed { .. }
             | Listener(..)
             | Positioned { .. }
-            | PollTimedOut { .. } => {
+            | Struck { .. }
+ | Recovered(_)
+ | Paused(_)
+ | Resumed(_)
+ | PollTimedOut { .. } => {
                 return push_bounded(&mut self.events, entry(), ENTRIES_KEPT);
             }
             _ => return,

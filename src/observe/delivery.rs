@@ -42,17 +42,45 @@ pub struct Reading {
     /// The next offset that each live reader will process.
     #[serde(skip)]
     pub cursors: BTreeMap<Name, Offset>,
+    /// The oldest record in each live worker pool, which may outlast its consumer's hold on the partition.
+    #[serde(skip)]
+    pub pooled: BTreeMap<Name, Offset>,
 }
 
 impl Reading {
     /// Where processing will go on: with a live reader, else from the committed offset.
     pub fn resumes_at(&self) -> Offset {
-        self.cursors.values().copied().min().or(self.committed).unwrap_or(self.landed)
+        let next = self.cursors.values().copied().min().or(self.committed).unwrap_or(self.landed);
+        self.pooled.values().copied().fold(next, Offset::min)
     }
 
     pub fn positioned(&mut self, client: &Name, offset: Offset) {
         self.cursors.insert(client.clone(), offset);
         self.landed = offset;
+    }
+
+    /// The reader is done with everything before this offset, if it still has the partition.
+    pub fn advance(&mut self, client: &Name, offset: Offset) {
+        self.cursors.get_mut(client).into_iter().for_each(|cursor| *cursor = offset);
+    }
+
+    /// The offsets of those of the records that have been processed before, here or at another offset.
+    pub fn repeats(&self, records: &Records) -> impl Iterator<Item = Range<Offset>> {
+        let identity = records.batch.identity;
+        let to_offset = records.batch.base_offset() - identity.serial;
+        let serials = records.offsets.start - to_offset..records.offsets.end - to_offset;
+        let again = self.seen.get(&identity.origin).into_iter().flat_map(move |seen| seen.within(serials.clone()));
+        again.map(move |again| again.start + to_offset..again.end + to_offset)
+    }
+
+    /// How many records are skipped, and how many pending.
+    pub fn owed(&self, writes: &Writes) -> (i64, i64) {
+        let resumes_at = self.resumes_at().min(writes.high_watermark);
+        let skipped = self.unprocessed(0..resumes_at, writes);
+        let pending = self.unprocessed(resumes_at..writes.high_watermark, writes);
+        // A record that was processed as a retry's copy is not owed at its first offset, which lies earlier.
+        let as_copies: i64 = writes.copies.within(0..writes.high_watermark).map(|at| self.done.count(at)).sum();
+        ((skipped - as_copies).max(0), pending - (as_copies - skipped).max(0))
     }
 
     fn unprocessed(&self, offsets: Range<Offset>, writes: &Writes) -> i64 {
@@ -87,7 +115,7 @@ impl Delivery {
             reading.done.insert(fresh.start + to_offset..fresh.end + to_offset);
         }
         seen.insert(serials);
-        reading.cursors.insert(client.clone(), records.offsets.end);
+        reading.advance(client, records.offsets.end);
         self.processed += records.count() - repeats;
         self.duplicated += repeats;
         repeats
@@ -96,14 +124,9 @@ impl Delivery {
     pub fn audit(&self, writes: &BTreeMap<TopicPartition, Writes>) -> Audit {
         let mut audit = Audit { processed: self.processed, duplicated: self.duplicated, pending: 0, skipped: 0 };
         for (partition, reading) in &self.partitions {
-            let Some(writes) = writes.get(partition) else { continue };
-            let resumes_at = reading.resumes_at().min(writes.high_watermark);
-            let skipped = reading.unprocessed(0..resumes_at, writes);
-            let pending = reading.unprocessed(resumes_at..writes.high_watermark, writes);
-            // A record that was processed as a retry's copy is not owed at its first offset, which lies earlier.
-            let as_copies: i64 = writes.copies.within(0..writes.high_watermark).map(|at| reading.done.count(at)).sum();
-            audit.skipped += (skipped - as_copies).max(0);
-            audit.pending += pending - (as_copies - skipped).max(0);
+            let (skipped, pending) = writes.get(partition).map_or((0, 0), |writes| reading.owed(writes));
+            audit.skipped += skipped;
+            audit.pending += pending;
         }
         audit
     }

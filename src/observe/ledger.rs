@@ -5,26 +5,30 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::causes::{Findings, Witness};
 use super::delivery::{Audit, Delivery};
 use super::ownership::Ownership;
 use super::writes::{Stream, Writes};
-use crate::node::{Callback, ClientFact, ClusterFact, GroupFact};
+use crate::node::{Callback, ClientFact, ClusterFact, Fault, GroupFact, OnError};
 use crate::protocol::*;
 
 const IGNORED_KEPT: usize = 100;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Ledger {
-    writes: BTreeMap<TopicPartition, Writes>,
-    clients: BTreeMap<Name, Tally>,
+    pub(super) writes: BTreeMap<TopicPartition, Writes>,
+    pub(super) clients: BTreeMap<Name, Tally>,
     pub groups: BTreeMap<Name, Books>,
     /// Consumers without a `group.id`, each audited alone.
-    loners: BTreeMap<Name, Books>,
+    pub(super) loners: BTreeMap<Name, Books>,
     /// Events that found their client not running: when, which client, and the event's `do`.
     pub ignored: Vec<(Millis, Name, String)>,
+    /// When `reset_offsets` found which group not empty.
+    #[serde(default)]
+    pub refused_resets: Vec<(Millis, Name)>,
     /// Member ids that have been issued and not yet seen to leave.
     #[serde(skip)]
-    members: BTreeMap<Name, Name>,
+    pub(super) members: BTreeMap<Name, Name>,
 }
 
 /// Whom records are owed to.
@@ -42,9 +46,11 @@ impl Audience {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Books {
-    topics: BTreeSet<Name>,
+    pub(super) topics: BTreeSet<Name>,
     pub delivery: Delivery,
     pub ownership: Ownership,
+    #[serde(default)]
+    pub(super) findings: Findings,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -55,7 +61,7 @@ pub struct Tally {
     pub processed: i64,
     pub errors: BTreeMap<String, i64>,
     /// The client's processes, past and present.
-    processes: BTreeSet<u32>,
+    pub(super) processes: BTreeSet<u32>,
     pub audience: Option<Audience>,
     /// The latest that it was given, even by a process that has died since.
     #[serde(skip)]
@@ -63,7 +69,12 @@ pub struct Tally {
     #[serde(skip)]
     member_alive: bool,
     #[serde(skip)]
-    closing: bool,
+    pub(super) closing: bool,
+    /// What it owned when it was frozen, and may find that it still owns.
+    #[serde(skip)]
+    suspended: Vec<TopicPartition>,
+    #[serde(skip)]
+    pub(super) witness: Witness,
 }
 
 impl Books {
@@ -128,21 +139,15 @@ impl Ledger {
         self.writes.get(partition).map_or(0, |writes| writes.high_watermark)
     }
 
-    fn all_books(&mut self) -> impl Iterator<Item = &mut Books> {
+    pub(super) fn all_books(&mut self) -> impl Iterator<Item = &mut Books> {
         self.groups.values_mut().chain(self.loners.values_mut())
     }
 
     pub(super) fn cluster(&mut self, now: Millis, fact: &ClusterFact) {
         match fact {
             ClusterFact::TopicCreated { topic, .. } if &**topic == OFFSETS_TOPIC => {}
-            ClusterFact::TopicCreated { topic, partitions } => {
-                for partition in (0..*partitions).map(|index| TopicPartition::new(topic, index)) {
-                    self.all_books()
-                        .filter(|books| books.topics.contains(topic))
-                        .for_each(|books| books.owe(&partition, now));
-                    self.writes.insert(partition, Writes::default());
-                }
-            }
+            ClusterFact::TopicCreated { topic, partitions } => self.add_partitions(topic, 0..*partitions, now),
+            ClusterFact::PartitionsAdded { topic, added } => self.add_partitions(topic, added.clone(), now),
             ClusterFact::Appended { partition, batch } => self.with_writes(partition, |writes| writes.appended(batch)),
             ClusterFact::Refused { partition, batch } => self.with_writes(partition, |writes| writes.settled(batch)),
             ClusterFact::HighWatermark { partition, offset } => {
@@ -159,14 +164,24 @@ impl Ledger {
             ClusterFact::Group { group, fact } => self.group(now, group, fact),
             ClusterFact::Rebooted => {
                 self.members.clear();
+                self.clients.values_mut().for_each(|tally| tally.suspended.clear());
                 self.writes.values_mut().for_each(Writes::settle_all);
                 for books in self.all_books() {
                     books.release(now, |_, _| true);
                     books.ownership.rebalance_ended(now);
                     // The coordinators are about to say which commits their logs still hold.
-                    books.delivery.partitions.values_mut().for_each(|reading| reading.committed = None);
+                    for reading in books.delivery.partitions.values_mut() {
+                        (reading.committed, reading.pooled) = (None, BTreeMap::new());
+                    }
                 }
             }
+        }
+    }
+
+    fn add_partitions(&mut self, topic: &Name, added: std::ops::Range<i32>, now: Millis) {
+        for partition in added.map(|index| TopicPartition::new(topic, index)) {
+            self.all_books().filter(|books| books.topics.contains(topic)).for_each(|books| books.owe(&partition, now));
+            self.writes.insert(partition, Writes::default());
         }
     }
 
@@ -179,8 +194,30 @@ impl Ledger {
     fn group(&mut self, now: Millis, group: &Name, fact: &GroupFact) {
         let books = self.groups.entry(group.clone()).or_default();
         match fact {
-            GroupFact::RebalanceStarted { reason, .. } => books.ownership.rebalance_started(*reason, now),
-            GroupFact::MemberAdded { .. } | GroupFact::MemberRemoved { .. } => {}
+            // The search for causes opens a rebalance's entry.
+            GroupFact::RebalanceStarted { .. } | GroupFact::MemberAdded { .. } | GroupFact::MemberRemoved { .. } => {}
+            GroupFact::OffsetsReset(_) | GroupFact::Migrated(_) => {}
+            GroupFact::ResetRefused => {
+                self.refused_resets.extend((self.refused_resets.len() < IGNORED_KEPT).then(|| (now, group.clone())));
+            }
+            GroupFact::Replaced { old: member_id, .. } | GroupFact::Evicted { member_id, .. } => {
+                let client = self.members.get(member_id).and_then(|client| Some((client, self.clients.get_mut(client)?)));
+                if let Some((client, tally)) = client.filter(|(_, tally)| tally.member_id.as_ref() == Some(member_id)) {
+                    tally.suspended.clear();
+                    books.ownership.release(now, |_, owner| owner == client);
+                }
+                if matches!(fact, GroupFact::Replaced { .. }) {
+                    self.members.remove(member_id);
+                }
+            }
+            GroupFact::IdIssued { member_id, process } => {
+                let issued = self.clients.iter_mut().find(|(_, tally)| tally.processes.contains(process));
+                if let Some((client, tally)) = issued {
+                    let alive = tally.witness.is_running && tally.processes.last() == Some(process);
+                    (tally.member_id, tally.member_alive) = (Some(member_id.clone()), alive);
+                    self.members.insert(member_id.clone(), client.clone());
+                }
+            }
             GroupFact::RebalanceEnded { .. } => books.ownership.rebalance_ended(now),
             GroupFact::Committed(offsets) | GroupFact::Loaded(offsets) => {
                 for (partition, offset) in offsets.iter() {
@@ -188,8 +225,10 @@ impl Ledger {
                 }
             }
         }
-        if let GroupFact::RebalanceStarted { reason, member_id } | GroupFact::MemberRemoved { reason, member_id } = fact
+        if let GroupFact::RebalanceStarted { reason, member_id, .. } | GroupFact::MemberRemoved { reason, member_id } = fact
             && reason.is_departure()
+            // Under the `consumer` protocol a live member comes back with the same id, perhaps before it has left.
+            && !(self.is_live_member(member_id) && self.keeps_member_id(member_id))
         {
             self.members.remove(member_id);
         }
@@ -262,11 +301,24 @@ impl Ledger {
             // It has left the group, but it goes on with the records in its hands.
             ClientFact::PollTimedOut { .. } => books.ownership.release(now, |_, owner| owner == client),
             ClientFact::Exited(_) => {
-                tally.member_alive = false;
+                (tally.member_alive, tally.suspended) = (false, Vec::new());
+                books.delivery.partitions.values_mut().for_each(|reading| _ = reading.pooled.remove(client));
                 books.release(now, |_, owner| owner == client);
             }
             ClientFact::Positioned { partition, offset, .. } => {
                 books.delivery.reading(partition).positioned(client, *offset)
+            }
+            ClientFact::Struck { fault: Fault::Freeze, .. } => {
+                tally.suspended.extend(books.ownership.owned_by(client).cloned());
+                books.ownership.release(now, |_, owner| owner == client);
+            }
+            ClientFact::Recovered(Fault::Freeze) => books.ownership.assigned(client, &std::mem::take(&mut tally.suspended), now),
+            ClientFact::Unfinished(partition, Some(oldest)) => {
+                books.delivery.reading(partition).pooled.insert(client.clone(), *oldest);
+            }
+            ClientFact::Unfinished(partition, None) => _ = books.delivery.reading(partition).pooled.remove(client),
+            ClientFact::Poisoned { partition, offset, then: OnError::Skip | OnError::DeadLetter } => {
+                books.delivery.reading(partition).advance(client, offset + 1);
             }
             ClientFact::Processed(records) => {
                 tally.processed += records.count();

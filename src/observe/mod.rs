@@ -2,6 +2,7 @@
 //!
 //! The [`Ledger`] holds totals and is saved with a workspace. [`Recent`] holds bounded detail for the page.
 
+mod causes;
 mod console;
 mod delivery;
 mod digest;
@@ -14,10 +15,12 @@ mod writes;
 
 use std::collections::{BTreeMap, VecDeque};
 
+pub use causes::{Anomaly, Cause, Stall};
 pub use console::{Console, ConsoleEntry};
 pub use delivery::{Audit, Reading};
 pub use digest::Digest;
 pub use ledger::{Audience, Ledger};
+pub use ownership::Rebalance;
 pub use story::{Line, Story, Tone, join};
 pub use timeline::Timeline;
 
@@ -69,10 +72,11 @@ impl Observer {
         self.digest.add(&(now, &fact));
         self.recent.story.cluster(now, &fact, &self.ledger);
         self.recent.timeline.cluster(now, &fact);
+        self.ledger.look_into_cluster(now, &fact);
         self.ledger.cluster(now, &fact);
     }
 
-    /// The story and the timeline see the ledger as it was before the fact.
+    /// The story, the timeline and the search for causes see the ledger as it was before the fact.
     pub fn client(&mut self, now: Millis, client: &Name, fact: ClientFact) {
         self.digest.add(&(now, client, &fact));
         if let Some(callbacks) = &mut self.callbacks
@@ -84,6 +88,7 @@ impl Observer {
         recent.facts += 1;
         recent.story.client(now, client, &fact, &self.ledger);
         recent.timeline.client(now, client, &fact, &self.ledger);
+        self.ledger.look_into_client(now, client, &fact);
         let repeats = self.ledger.client(now, client, &fact);
         if let (ClientFact::Processed(records), 1..) = (&fact, repeats) {
             recent.story.repeated(now, client, &records.partition, repeats);

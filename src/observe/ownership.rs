@@ -4,18 +4,24 @@ use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use super::push_bounded;
+use super::{Cause, push_bounded};
 use crate::protocol::{Millis, Name, RebalanceReason, TopicPartition};
 
 const REBALANCES_KEPT: usize = 1000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rebalance {
-    started_ms: Millis,
-    ended_ms: Option<Millis>,
-    reason: String,
-    revoked: i64,
-    moved: i64,
+    pub started_ms: Millis,
+    pub ended_ms: Option<Millis>,
+    pub reason: String,
+    pub revoked: i64,
+    pub moved: i64,
+    /// What set it off.
+    #[serde(default)]
+    pub cause: Option<Cause>,
+    /// What it waited for last, if that took any time.
+    #[serde(default)]
+    pub wait: Option<Cause>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -46,17 +52,24 @@ impl Ownership {
         self.partitions.iter().filter(|(_, tenure)| tenure.owned).map(|(partition, _)| partition)
     }
 
-    /// The client lets go of everything in the middle of a rebalance, as an eager member does.
-    pub fn gives_up_all(&self, client: &Name, count: usize) -> bool {
-        let owned =
-            self.partitions.values().filter(|tenure| tenure.owned && tenure.last_owner.as_ref() == Some(client));
-        self.rebalances.back().is_some_and(|last| last.ended_ms.is_none()) && owned.count() == count
+    pub fn owned_by<'a>(&'a self, client: &'a Name) -> impl Iterator<Item = &'a TopicPartition> {
+        let owns = |tenure: &Tenure| tenure.owned && tenure.last_owner.as_ref() == Some(client);
+        self.partitions.iter().filter(move |(_, tenure)| owns(tenure)).map(|(partition, _)| partition)
     }
 
-    pub fn rebalance_started(&mut self, reason: RebalanceReason, now: Millis) {
+    pub fn ongoing(&mut self) -> Option<&mut Rebalance> {
+        self.rebalances.back_mut().filter(|last| last.ended_ms.is_none())
+    }
+
+    /// The client lets go of everything in the middle of a rebalance, as an eager member does.
+    pub fn gives_up_all(&self, client: &Name, count: usize) -> bool {
+        self.rebalances.back().is_some_and(|last| last.ended_ms.is_none()) && self.owned_by(client).count() == count
+    }
+
+    pub fn rebalance_started(&mut self, reason: RebalanceReason, cause: Cause, now: Millis) {
         self.rebalance_ended(now);
         let revoked = std::mem::take(&mut self.revoked_ahead);
-        let rebalance = Rebalance { started_ms: now, ended_ms: None, reason: reason.name().into(), revoked, moved: 0 };
+        let rebalance = Rebalance { started_ms: now, ended_ms: None, reason: reason.name().into(), revoked, moved: 0, cause: Some(cause), wait: None };
         push_bounded(&mut self.rebalances, rebalance, REBALANCES_KEPT);
     }
 

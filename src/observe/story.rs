@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::fmt::Display;
 
 use super::{Ledger, push_bounded};
-use crate::node::{Callback, ClientFact, ClusterFact, CommitKind, Exit, GroupFact, PositionedBy};
+use crate::node::{Callback, ClientFact, ClusterFact, CommitKind, Exit, Fault, GroupFact, OnError, PositionedBy};
 use crate::protocol::*;
 
 const LINES_KEPT: usize = 100;
@@ -97,6 +97,9 @@ impl Story {
             ClusterFact::TopicCreated { topic, partitions } if now > 0 => {
                 Line::new(now, Tone::Change, "story.topic-created", topic).count((*partitions).into())
             }
+            ClusterFact::PartitionsAdded { topic, added } => {
+                Line::new(now, Tone::Change, "story.partitions-added", topic).count(added.end.into())
+            }
             ClusterFact::Truncated { partition, lost } => {
                 Line::new(now, Tone::Trouble, "story.truncated", &partition.topic)
                     .items([partition])
@@ -129,6 +132,23 @@ impl Story {
                 );
             }
             ClientFact::Ignored(what) => self.merge(line(Tone::Risk, "story.ignored").with("what", what)),
+            ClientFact::Struck { fault, lasts } => {
+                let key = if *fault == Fault::Freeze { "story.frozen" } else { "story.isolated" };
+                self.tell(line(Tone::Trouble, key).with("ms", lasts));
+            }
+            ClientFact::Recovered(_) => self.tell(line(Tone::Change, "story.recovered")),
+            ClientFact::Paused(partitions) => self.tell(line(Tone::Change, "story.paused").items(partitions)),
+            ClientFact::Resumed(partitions) => self.tell(line(Tone::Change, "story.resumed").items(partitions)),
+            ClientFact::Error(Exception::POISON_RECORD) => {}
+            ClientFact::Poisoned { partition, offset, then } => {
+                let key = match then {
+                    OnError::Retry => "story.poison.retry",
+                    OnError::Skip => "story.poison.skip",
+                    OnError::DeadLetter => "story.poison.dead-letter",
+                    OnError::Crash => "story.poison.crash",
+                };
+                self.merge(line(Tone::Trouble, key).items([format!("{partition} @ {offset}")]));
+            }
             ClientFact::Error(Exception::COMMIT_FAILED) | ClientFact::Logged(Exception::COMMIT_FAILED) => {
                 self.merge(line(Tone::Trouble, "story.commit-failed"))
             }
@@ -168,6 +188,7 @@ impl Story {
             ClientFact::CommitDone { offsets, how } => {
                 let key = match how {
                     CommitKind::Auto => "story.committed.auto",
+                    CommitKind::Background => "story.committed.background",
                     CommitKind::BeforeRejoin | CommitKind::OnClose => return,
                     CommitKind::Sync => "story.committed.sync",
                     CommitKind::Async => "story.committed.async",
@@ -192,22 +213,26 @@ fn failure_key(exception: Exception) -> &'static str {
     let causes = [
         (ErrorCode::InvalidSessionTimeout.into(), "story.failed-session"),
         (ErrorCode::InconsistentGroupProtocol.into(), "story.failed-assignor"),
+        (ErrorCode::FencedInstanceId.into(), "story.failed-fenced"),
+        (ErrorCode::UnreleasedInstanceId.into(), "story.failed-unreleased"),
         (ErrorCode::OffsetOutOfRange.into(), "story.failed-position"),
         (Exception::NO_OFFSET_FOR_PARTITION, "story.failed-position"),
     ];
-    causes.into_iter().find(|(cause, _)| *cause == exception).map_or("story.failed", |(_, key)| key)
+    let is_it = |(cause, _): &(Exception, _)| [*cause, cause.in_librdkafka()].contains(&exception);
+    causes.into_iter().find(is_it).map_or("story.failed", |(_, key)| key)
 }
 
 fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> Option<Line> {
     use RebalanceReason::*;
     let about = |tone, key, member_id| Line::new(now, tone, key, ledger.client_of_member(member_id));
     Some(match fact {
-        GroupFact::RebalanceStarted { reason, member_id } => match reason {
+        GroupFact::RebalanceStarted { reason, member_id, .. } => match reason {
             MemberJoined => about(Tone::Change, "story.rebalance.joined", member_id),
             MemberLeft | PollTimeout => about(Tone::Change, "story.rebalance.left", member_id),
             SessionTimeout => about(Tone::Risk, "story.rebalance.expired", member_id),
             PartitionsRevoked => about(Tone::Change, "story.rebalance.second-round", member_id),
             MetadataChanged => about(Tone::Change, "story.rebalance.metadata", member_id),
+            SubscriptionChanged => about(Tone::Change, "story.rebalance.subscription", member_id),
             RebalanceTimeout => about(Tone::Risk, "story.removed-late", member_id),
             MemberRejoined | StoreFailed => about(Tone::Change, "story.rebalance.rejoined", member_id),
         },
@@ -218,17 +243,18 @@ fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> O
             about(Tone::Risk, "story.removed-late", member_id)
         }
         GroupFact::MemberAdded { member_id } => about(Tone::Change, "story.joined-too", member_id),
-        GroupFact::RebalanceEnded { protocol: None, .. } => Line::new(now, Tone::Change, "story.empty", group),
-        GroupFact::RebalanceEnded { generation, protocol: Some(protocol), assignment } => {
+        GroupFact::RebalanceEnded { assignor: None, .. } => Line::new(now, Tone::Change, "story.empty", group),
+        GroupFact::RebalanceEnded { generation, assignor: Some(assignor), assignment } => {
+ let cooperative = *assignor == Strategy::CooperativeSticky.name();
             // Those that somebody owns now, and that the new assignment gives to nobody.
             let given: BTreeSet<_> = assignment.iter().flat_map(|(_, partitions)| partitions).collect();
             let mut owned = ledger.groups.get(group).into_iter().flat_map(|books| books.ownership.owned());
             let withheld = owned.any(|partition| !given.contains(partition));
-            let key = if *protocol == Strategy::CooperativeSticky && withheld {
+            let key = if cooperative && withheld {
                 "story.assigned-withheld"
             } else if assignment.iter().any(|(_, partitions)| partitions.is_empty()) {
                 "story.assigned-idle"
-            } else if *protocol == Strategy::CooperativeSticky
+            } else if (cooperative || assignment.iter().any(|(member_id, _)| ledger.keeps_member_id(member_id)))
                 && ledger.groups.get(group).is_some_and(|books| books.ownership.owned().next().is_some())
             {
                 "story.assigned-cooperatively"
@@ -239,9 +265,14 @@ fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> O
                 format!("{}: {}", ledger.client_of_member(member_id), partitions.len())
             };
             let line = Line::new(now, Tone::Change, key, group).items(assignment.iter().map(share));
-            line.with("strategy", protocol.name()).with("generation", generation)
+            line.with("strategy", assignor).with("generation", generation)
         }
-        GroupFact::MemberRemoved { .. } | GroupFact::Committed(_) | GroupFact::Loaded(_) => return None,
+        GroupFact::Replaced { new, .. } => about(Tone::Change, "story.replaced", new),
+        GroupFact::OffsetsReset(offsets) => Line::new(now, Tone::Change, "story.offsets-reset", group)
+            .items(offsets.iter().map(|(partition, offset)| format!("{partition} @ {offset}"))),
+        GroupFact::ResetRefused => Line::new(now, Tone::Risk, "story.reset-refused", group),
+        GroupFact::Migrated(protocol) => Line::new(now, Tone::Change, "story.migrated", group).with("protocol", protocol),
+        _ => return None,
     })
 }
 

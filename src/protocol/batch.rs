@@ -75,6 +75,30 @@ pub struct Record<'a> {
     pub value: Option<&'a [u8]>,
 }
 
+/// A record's headers as they are stored: a count, then each name and value.
+#[derive(Clone, Copy, Debug)]
+pub struct Headers<'a>(pub &'a [u8]);
+
+impl<'a> Headers<'a> {
+    pub const NONE: Self = Self(&[0]);
+
+    pub fn encode(headers: &[(&str, String)]) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        put_varint(&mut bytes, headers.len() as i64);
+        for (name, value) in headers {
+            put_sized(&mut bytes, Some(name.as_bytes()));
+            put_sized(&mut bytes, Some(value.as_bytes()));
+        }
+        bytes
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = (&'a [u8], Option<&'a [u8]>)> {
+        let mut rest = self.0;
+        let count = take_varint(&mut rest).unwrap_or(0);
+        (0..count).map_while(move |_| Some((take_sized(&mut rest)??, take_sized(&mut rest)?)))
+    }
+}
+
 /// An immutable batch. Clones share its bytes.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Batch {
@@ -163,6 +187,10 @@ impl Batch {
     }
 
     pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
+        self.records_with_headers().map(|(record, _)| record)
+    }
+
+    pub fn records_with_headers(&self) -> impl Iterator<Item = (Record<'_>, Headers<'_>)> {
         let base_offset = self.base_offset();
         let base_timestamp = i64::from_be_bytes(self.field(BASE_TIMESTAMP_AT));
         let mut rest = &self.bytes[BATCH_HEADER_BYTES..];
@@ -170,7 +198,8 @@ impl Batch {
             let mut body = take_sized(&mut rest)??.get(1..)?; // after the attributes byte
             let timestamp = base_timestamp + take_varint(&mut body)?;
             let offset = base_offset + take_varint(&mut body)?;
-            Some(Record { offset, timestamp, key: take_sized(&mut body)?, value: take_sized(&mut body)? })
+            let record = Record { offset, timestamp, key: take_sized(&mut body)?, value: take_sized(&mut body)? };
+            Some((record, Headers(body)))
         })
     }
 }
@@ -199,6 +228,11 @@ pub struct Records {
 impl Records {
     pub fn count(&self) -> i64 {
         self.offsets.end - self.offsets.start
+    }
+
+    /// Their share of the batch's bytes.
+    pub fn size(&self) -> i64 {
+        self.batch.size() * self.count() / self.batch.count()
     }
 
     /// Takes up to `count` records off the front.
@@ -239,8 +273,14 @@ impl BatchBuilder {
 
     /// Adds a record unless it would take the batch past `limit` bytes. The first always fits.
     pub fn try_push(&mut self, limit: i64, timestamp: Timestamp, key: Option<&[u8]>, value: Option<&[u8]>) -> bool {
+        self.try_push_with(limit, timestamp, [key, value], Headers::NONE)
+    }
+
+    /// `fields` are the key and the value.
+    pub fn try_push_with(&mut self, limit: i64, timestamp: Timestamp, fields: [Option<&[u8]>; 2], headers: Headers) -> bool {
         let deltas = [timestamp - self.base_timestamp, self.count.into()];
-        let body = 2 + deltas[0].required_space() + deltas[1].required_space() + sized_len(key) + sized_len(value);
+        let sizes = sized_len(fields[0]) + sized_len(fields[1]) + headers.0.len();
+        let body = 1 + deltas[0].required_space() + deltas[1].required_space() + sizes;
         if self.count > 0 && self.size() + (body + (body as i64).required_space()) as i64 > limit {
             return false;
         }
@@ -249,11 +289,10 @@ impl BatchBuilder {
         for delta in deltas {
             put_varint(&mut self.bytes, delta);
         }
-        for field in [key, value] {
-            put_varint(&mut self.bytes, field.map_or(-1, |bytes| bytes.len() as i64));
-            self.bytes.put_slice(field.unwrap_or_default());
+        for field in fields {
+            put_sized(&mut self.bytes, field);
         }
-        self.bytes.put_u8(0); // no headers
+        self.bytes.put_slice(headers.0);
         self.count += 1;
         self.max_timestamp = self.max_timestamp.max(timestamp);
         true
@@ -283,6 +322,11 @@ fn put_varint(out: &mut Vec<u8>, number: i64) {
     let mut buffer = [0; 10];
     let length = number.encode_var(&mut buffer);
     out.put_slice(&buffer[..length]);
+}
+
+fn put_sized(out: &mut Vec<u8>, field: Option<&[u8]>) {
+    put_varint(out, field.map_or(-1, |bytes| bytes.len() as i64));
+    out.put_slice(field.unwrap_or_default());
 }
 
 fn take_varint(bytes: &mut &[u8]) -> Option<i64> {

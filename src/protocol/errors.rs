@@ -18,7 +18,12 @@ pub enum ErrorCode {
     InvalidCommitOffsetSize,
     OutOfOrderSequenceNumber,
     InvalidProducerEpoch,
+    GroupIdNotFound,
     MemberIdRequired,
+    FencedInstanceId,
+    FencedMemberEpoch,
+    UnreleasedInstanceId,
+    StaleMemberEpoch,
     UnknownServerError,
 }
 
@@ -35,7 +40,7 @@ impl ErrorCode {
     }
 }
 
-/// The simple name of a Java exception class, as a log would show it.
+/// The simple name of a Java exception class, or of a librdkafka error code, as a log would show it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Exception(pub &'static str);
 
@@ -46,6 +51,10 @@ impl Exception {
     pub const ILLEGAL_ARGUMENT: Self = Self("IllegalArgumentException");
     pub const ILLEGAL_STATE: Self = Self("IllegalStateException");
     pub const KAFKA: Self = Self("KafkaException");
+    /// Only librdkafka tells the application.
+    pub const MAX_POLL_EXCEEDED: Self = Self("_MAX_POLL_EXCEEDED");
+    /// The simulated application's own, for a record that it cannot process.
+    pub const POISON_RECORD: Self = Self("PoisonRecordException");
     pub const NO_OFFSET_FOR_PARTITION: Self = Self("NoOffsetForPartitionException");
     pub const RECORD_TOO_LARGE: Self = Self("RecordTooLargeException");
     pub const RETRIABLE_COMMIT_FAILED: Self = Self("RetriableCommitFailedException");
@@ -54,6 +63,31 @@ impl Exception {
     /// It ends a wait. BufferExhaustedException is a kind of TimeoutException.
     pub fn is_timeout(self) -> bool {
         matches!(self, Self::TIMEOUT | Self::BUFFER_EXHAUSTED)
+    }
+
+    /// The name of the error code with which librdkafka reports the same trouble.
+    pub fn in_librdkafka(self) -> Self {
+        Self(match self.0 {
+            "CommitFailedException" => "UNKNOWN_MEMBER_ID",
+            "DisconnectException" | "NetworkException" | "RetriableCommitFailedException" => "_TRANSPORT",
+            "FencedInstanceIdException" => "FENCED_INSTANCE_ID",
+            "GroupIdNotFoundException" => "GROUP_ID_NOT_FOUND",
+            "IllegalStateException" => "_UNKNOWN_PARTITION",
+            "InconsistentGroupProtocolException" => "INCONSISTENT_GROUP_PROTOCOL",
+            "InvalidCommitOffsetSizeException" => "INVALID_COMMIT_OFFSET_SIZE",
+            "InvalidSessionTimeoutException" => "INVALID_SESSION_TIMEOUT",
+            "NoOffsetForPartitionException" | "OffsetOutOfRangeException" => "_AUTO_OFFSET_RESET",
+            "NotLeaderOrFollowerException" => "NOT_LEADER_FOR_PARTITION",
+            "OutOfOrderSequenceException" => "OUT_OF_ORDER_SEQUENCE_NUMBER",
+            "RebalanceInProgressException" => "REBALANCE_IN_PROGRESS",
+            "RecordBatchTooLargeException" => "RECORD_LIST_TOO_LARGE",
+            "RecordTooLargeException" => "MSG_SIZE_TOO_LARGE",
+            "StaleMemberEpochException" => "STALE_MEMBER_EPOCH",
+            "TimeoutException" => "_TIMED_OUT",
+            "UnknownTopicOrPartitionException" => "UNKNOWN_TOPIC_OR_PART",
+            "UnreleasedInstanceIdException" => "UNRELEASED_INSTANCE_ID",
+            other => other,
+        })
     }
 }
 
@@ -77,6 +111,11 @@ impl From<ErrorCode> for Exception {
             ErrorCode::OutOfOrderSequenceNumber => Self("OutOfOrderSequenceException"),
             ErrorCode::InvalidProducerEpoch => Self("InvalidProducerEpochException"),
             ErrorCode::MemberIdRequired => Self("MemberIdRequiredException"),
+            ErrorCode::GroupIdNotFound => Self("GroupIdNotFoundException"),
+            ErrorCode::FencedInstanceId => Self("FencedInstanceIdException"),
+            ErrorCode::FencedMemberEpoch => Self("FencedMemberEpochException"),
+            ErrorCode::UnreleasedInstanceId => Self("UnreleasedInstanceIdException"),
+            ErrorCode::StaleMemberEpoch => Self("StaleMemberEpochException"),
             ErrorCode::UnknownServerError => Self("UnknownServerException"),
         }
     }

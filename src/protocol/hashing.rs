@@ -1,9 +1,42 @@
 //! The hashes that decide where Kafka puts things: a key's partition, a group's coordinator, a tie in a Java map.
 
+use crc::{CRC_32_ISO_HDLC, Crc};
+
+static CRC_32: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+
 /// Where the default partitioner sends a record with this key. A count below 1 is taken as 1.
 pub fn partition_for_key(key: &[u8], partitions: i32) -> i32 {
     // Kafka's `toPositive` clears the sign bit; it is not an absolute value.
     (murmur2::murmur2(key, murmur2::KAFKA_SEED).cast_signed() & i32::MAX) % partitions.max(1)
+}
+
+/// How a producer picks a record's partition: the values of librdkafka's `partitioner`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Partitioner {
+    Random,
+    Consistent,
+    ConsistentRandom,
+    Murmur2,
+    /// Also what the Java producer does.
+    Murmur2Random,
+    Fnv1a,
+    Fnv1aRandom,
+}
+
+impl Partitioner {
+    /// `None` if it leaves a record with this key to chance.
+    pub fn partition(self, key: Option<&[u8]>, partitions: i32) -> Option<i32> {
+        let bytes = key.unwrap_or_default();
+        let hash = match self {
+            Self::Random => return None,
+            Self::ConsistentRandom if bytes.is_empty() => return None,
+            Self::Murmur2Random | Self::Fnv1aRandom if key.is_none() => return None,
+            Self::Murmur2 | Self::Murmur2Random => return Some(partition_for_key(bytes, partitions)),
+            Self::Consistent | Self::ConsistentRandom => CRC_32.checksum(bytes),
+            Self::Fnv1a | Self::Fnv1aRandom => const_fnv1a_hash::fnv1a_hash_32(bytes, None).cast_signed().unsigned_abs(),
+        };
+        Some((hash % partitions.max(1).cast_unsigned()).cast_signed())
+    }
 }
 
 /// Java's `String.hashCode`, which runs over UTF-16 code units.

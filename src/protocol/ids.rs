@@ -15,6 +15,11 @@ pub type BrokerId = i32;
 
 pub const OFFSETS_TOPIC: &str = "__consumer_offsets";
 
+/// Kafka's rule for the characters of a topic's name.
+pub fn is_legal_name(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)) && !matches!(name, "" | "." | "..")
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TopicPartition {
     pub topic: Name,
@@ -71,6 +76,45 @@ impl Strategy {
             Self::Sticky => "sticky",
             Self::CooperativeSticky => "cooperative-sticky",
         }
+    }
+}
+
+/// A value of `group.protocol`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GroupProtocol {
+    Classic,
+    /// KIP-848.
+    Consumer,
+}
+
+impl GroupProtocol {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Classic => "classic",
+            Self::Consumer => "consumer",
+        }
+    }
+}
+
+/// A value of `group.remote.assignor`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ServerAssignor {
+    Uniform,
+    Range,
+}
+
+impl ServerAssignor {
+    pub const ALL: [Self; 2] = [Self::Uniform, Self::Range];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Uniform => "uniform",
+            Self::Range => "range",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|known| known.name() == name)
     }
 }
 

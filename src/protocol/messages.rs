@@ -8,6 +8,8 @@ use super::*;
 pub enum Request {
     Metadata {
         topics: Vec<Name>,
+        /// Every other topic too, for a pattern to be matched against.
+        all: bool,
     },
     InitProducerId,
     Produce {
@@ -22,6 +24,8 @@ pub enum Request {
     /// The requests that a group's coordinator serves.
     Group {
         group: Name,
+        /// A static member's `group.instance.id`.
+        instance_id: Option<Name>,
         request: Box<GroupRequest>,
     },
 }
@@ -32,6 +36,7 @@ pub enum GroupRequest {
     SyncGroup { member: Generation, assignments: Vec<(Name, Vec<TopicPartition>)> },
     Heartbeat { member: Generation },
     LeaveGroup { member_id: Name, reason: RebalanceReason },
+    ConsumerGroupHeartbeat(ConsumerGroupHeartbeatRequest),
     OffsetCommit { member: Generation, offsets: Offsets },
     OffsetFetch { partitions: Vec<TopicPartition> },
 }
@@ -55,6 +60,7 @@ pub enum Response {
     /// JoinGroup's MEMBER_ID_REQUIRED, with the id to come back with.
     MemberIdRequired(Name),
     SyncGroup(Vec<TopicPartition>),
+    ConsumerGroupHeartbeat(ConsumerGroupHeartbeatResponse),
     OffsetFetch(Vec<(TopicPartition, Option<Offset>)>),
     /// Heartbeat, LeaveGroup or OffsetCommit succeeded.
     Done,
@@ -105,6 +111,7 @@ pub enum OffsetSpec {
 /// A member's claim to a place in a group.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Generation {
+    /// Under the `consumer` protocol, the member's epoch.
     pub id: i32,
     /// Empty until the coordinator has issued one.
     pub member_id: Name,
@@ -116,7 +123,7 @@ impl Generation {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct JoinGroupRequest {
     pub client_id: Name,
     pub member_id: Name,
@@ -133,6 +140,39 @@ pub struct JoinGroupResponse {
     pub leader: Name,
     /// Only the leader is told.
     pub members: Vec<(Name, Subscription)>,
+    /// The leader is a static member that has come back, and the group keeps its assignment.
+    pub skip_assignment: bool,
+}
+
+/// The one request of the `consumer` protocol: it joins, keeps alive, acknowledges and leaves.
+#[derive(Clone, Debug)]
+pub struct ConsumerGroupHeartbeatRequest {
+    pub client_id: Name,
+    pub member: Generation,
+    pub rebalance_timeout_ms: Millis,
+    pub topics: Vec<Name>,
+    pub server_assignor: Option<ServerAssignor>,
+    /// `None` if it has nothing new to acknowledge.
+    pub owned: Option<Vec<TopicPartition>>,
+    /// It is joining, or an answer went missing, so it wants its assignment even if that is unchanged.
+    pub full: bool,
+    /// Why it leaves, if it does. Only onlookers are told; Kafka's request has no such field.
+    pub reason: RebalanceReason,
+}
+
+impl ConsumerGroupHeartbeatRequest {
+    pub const JOIN_EPOCH: i32 = 0;
+    pub const LEAVE_EPOCH: i32 = -1;
+    /// A static member means to come back, and its partitions wait for it.
+    pub const STATIC_LEAVE_EPOCH: i32 = -2;
+}
+
+#[derive(Clone, Debug)]
+pub struct ConsumerGroupHeartbeatResponse {
+    pub member_epoch: i32,
+    pub heartbeat_interval_ms: Millis,
+    /// `None` if it is unchanged.
+    pub assignment: Option<Vec<TopicPartition>>,
 }
 
 /// What set a rebalance off. Kafka passes this around as free text.
@@ -146,6 +186,7 @@ pub enum RebalanceReason {
     RebalanceTimeout,
     PartitionsRevoked,
     MetadataChanged,
+    SubscriptionChanged,
     StoreFailed,
 }
 
@@ -164,6 +205,7 @@ impl RebalanceReason {
             Self::RebalanceTimeout => "rebalance-timeout",
             Self::PartitionsRevoked => "partitions-revoked",
             Self::MetadataChanged => "metadata-changed",
+            Self::SubscriptionChanged => "subscription-changed",
             Self::StoreFailed => "store-failed",
         }
     }
@@ -174,6 +216,10 @@ pub enum GroupState {
     Empty,
     PreparingRebalance,
     CompletingRebalance,
+    /// `consumer` protocol: the target assignment is behind the group's epoch.
+    Assigning,
+    /// `consumer` protocol: some member is behind the target assignment.
+    Reconciling,
     Stable,
     /// Also how Kafka describes a group that it has never heard of.
     Dead,
@@ -185,6 +231,8 @@ impl GroupState {
             Self::Empty => "Empty",
             Self::PreparingRebalance => "PreparingRebalance",
             Self::CompletingRebalance => "CompletingRebalance",
+            Self::Assigning => "Assigning",
+            Self::Reconciling => "Reconciling",
             Self::Stable => "Stable",
             Self::Dead => "Dead",
         }

@@ -5,9 +5,11 @@ mod errors;
 mod hashing;
 mod ids;
 mod messages;
+mod pattern;
 
 pub use batch::*;
 pub use errors::*;
 pub use hashing::*;
 pub use ids::*;
 pub use messages::*;
+pub use pattern::Pattern;

@@ -1,4 +1,4 @@
-//! Reads producers and consumers, and the fields of the events that change or command them.
+//! Reads producers and consumers, and the `set` events that change them.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -6,11 +6,12 @@ use std::rc::Rc;
 use super::reader::{Checked, Field, Table};
 use super::settings::{Given, Warnings};
 use super::topics::Topics;
-use super::{duration, limits};
-use crate::app::{ClientSpec, CommitStyle, ConsumerSpec, Keys, ProducerSpec, SeekTo, SendSpec, Source};
+use super::{commands, duration, limits};
+use crate::app::{ClientSpec, CommitStyle, ConsumerSpec, Keys, ProducerSpec, Source};
 use crate::config::wording::{thousands, whole_number};
-use crate::config::{ConsumerConfig, ProducerConfig, Scope, Settings};
-use crate::protocol::{Millis, Name, TopicPartition};
+use crate::config::{ConsumerConfig, Library, ProducerConfig, Settings};
+use crate::node::OnError;
+use crate::protocol::{Millis, Name, Pattern};
 
 pub const DEFAULT_VALUE_SIZE: i64 = 100;
 const AUTO_COMMIT: &str = "enable.auto.commit";
@@ -23,6 +24,8 @@ pub struct Client {
     pub spec: ClientSpec,
     /// The `commit` that was written, as opposed to one that follows from the settings.
     commit: Option<CommitStyle>,
+    /// How many clients there were before it.
+    pub order: usize,
 }
 
 impl Client {
@@ -33,6 +36,7 @@ impl Client {
             "rate",
             "count",
             "keys",
+            "skew",
             "value_size",
             "partition",
             "start",
@@ -41,13 +45,14 @@ impl Client {
         ])?;
         let (id, settings) = (identity(table)?, Settings::default());
         let blank = ProducerSpec {
+            milli_skew: 0,
             topic: topics.named(table.require("topic")?)?.name.clone(),
             milli_rate: 0,
             count: None,
             keys: Keys::Null,
             value_size: DEFAULT_VALUE_SIZE,
             partition: None,
-            config: ProducerConfig::new(&id, &settings).expect("the defaults agree"),
+            config: ProducerConfig::new(&id, library(table)?, &settings).expect("the defaults agree"),
             settings,
             id,
         };
@@ -55,33 +60,42 @@ impl Client {
     }
 
     pub fn consumer(table: Table, topics: &Topics, warnings: &mut Warnings) -> Checked<Self> {
-        table.only(&["id", "subscribe", "assign", "work", "start", "start_from", "commit", "client", "config"])?;
+        table.only(&["id", "subscribe", "pattern", "assign", "work", "workers", "on_error", "start", "start_from", "commit", "client", "config"])?;
         let (id, settings) = (identity(table)?, Settings::default());
+        let mut config = ConsumerConfig::new(&id, Library::Java, &settings).expect("the defaults agree");
+        config.client.library = library(table)?;
         let blank = ConsumerSpec {
             source: source(table, topics)?,
             work: 0,
+            workers: 0,
+            on_error: OnError::Retry,
             commit: CommitStyle::Never,
-            start_from: table.optional("start_from", seek_to)?,
-            config: ConsumerConfig::new(&id, &settings).expect("the defaults agree"),
+            start_from: table.optional("start_from", commands::seek_to)?,
+            config,
             settings,
             id,
         };
         change_consumer(&blank, None, table, warnings)
     }
 
+    pub fn numbered(self, order: usize) -> Self {
+        Self { order, ..self }
+    }
+
     /// The fields that a `set` event may give for this client.
     pub fn settable(&self) -> &'static [&'static str] {
         match self.spec {
-            ClientSpec::Producer(_) => &["config", "rate", "count", "keys", "value_size", "partition"],
-            ClientSpec::Consumer(_) => &["config", "work", "commit"],
+            ClientSpec::Producer(_) => &["config", "rate", "count", "keys", "skew", "value_size", "partition"],
+            ClientSpec::Consumer(_) => &["config", "work", "commit", "workers", "on_error"],
         }
     }
 
     pub fn change(&self, event: Table, topics: &Topics, warnings: &mut Warnings) -> Checked<Self> {
-        match &self.spec {
+        let changed = match &self.spec {
             ClientSpec::Producer(old) => change_producer(old, event, topics, warnings),
             ClientSpec::Consumer(old) => change_consumer(old, self.commit, event, warnings),
-        }
+        };
+        Ok(changed?.numbered(self.order))
     }
 
     pub fn milli_rate(&self) -> i64 {
@@ -93,7 +107,8 @@ impl Client {
 }
 
 fn change_producer(old: &ProducerSpec, table: Table, topics: &Topics, warnings: &mut Warnings) -> Checked<Client> {
-    let given = Given::read(table, Scope::Producer, warnings)?;
+    let library = old.config.client.library;
+    let given = Given::read(table, library.producer(), warnings)?;
     let settings = old.settings.merged(&given.settings);
     let count = |field: Field| (!field.is(NONE)).then(|| field.integer(0, limits::COUNT)).transpose();
     let partition = |field: Field| (!field.is(NONE)).then(|| topics.partition_of(&old.topic, field)).transpose();
@@ -103,12 +118,16 @@ fn change_producer(old: &ProducerSpec, table: Table, topics: &Topics, warnings: 
         milli_rate: table.optional("rate", milli_rate)?.unwrap_or(old.milli_rate),
         count: table.optional("count", count)?.unwrap_or(old.count),
         keys: table.optional("keys", keys)?.unwrap_or_else(|| old.keys.clone()),
+        milli_skew: table.optional("skew", milli_skew)?.unwrap_or(old.milli_skew),
         value_size: table.optional("value_size", value_size)?.unwrap_or(old.value_size),
         partition: table.optional("partition", partition)?.unwrap_or(old.partition),
-        config: ProducerConfig::new(&old.id, &settings).map_err(|conflict| given.blame(conflict))?,
+        config: ProducerConfig::new(&old.id, library, &settings).map_err(|conflict| given.blame(conflict))?,
         settings,
     };
-    Ok(Client { spec: ClientSpec::Producer(Rc::new(spec)), commit: None })
+    if spec.keys == Keys::Null && spec.milli_skew > 0 && table.get("skew").is_some() {
+        return Err(table.fault_at("skew", "`skew` is the share of records that take the first key, so it needs `keys`"));
+    }
+    Ok(Client { spec: ClientSpec::Producer(Rc::new(spec)), commit: None, order: 0 })
 }
 
 fn change_consumer(
@@ -117,14 +136,19 @@ fn change_consumer(
     table: Table,
     warnings: &mut Warnings,
 ) -> Checked<Client> {
-    let given = Given::read(table, Scope::Consumer, warnings)?;
-    let mut settings = old.settings.merged(&given.settings);
+    let library = old.config.client.library;
+    let given = Given::read(table, library.consumer(), warnings)?;
+    let mut settings = old.settings.clone();
+    // A new protocol supersedes the older settings that it forbids.
+    given.settings.get("group.protocol").into_iter().for_each(|protocol| settings.fit_protocol(protocol));
+    let mut settings = settings.merged(&given.settings);
     let written = reconcile_commit(old_commit, table, &given.settings, &mut settings)?;
-    let mut config = ConsumerConfig::new(&old.id, &settings).map_err(|conflict| given.blame(conflict))?;
+    let mut config = ConsumerConfig::new(&old.id, library, &settings).map_err(|conflict| given.blame(conflict))?;
     let commit = match (&config.group_id, written) {
-        (None, _) if matches!(old.source, Source::Subscribe(_)) => {
-            let message = "`subscribe` needs a `group.id` in `config`; to read without a group, use `assign`";
-            return Err(table.fault_at("subscribe", message));
+        (None, _) if old.source.subscribes() => {
+            let field = if matches!(old.source, Source::Pattern(_)) { "pattern" } else { "subscribe" };
+            let message = format!("`{field}` needs a `group.id` in `config`; to read without a group, use `assign`");
+            return Err(table.fault_at(field, message));
         }
         (None, None | Some(CommitStyle::Never)) => CommitStyle::Never,
         (None, Some(style)) => {
@@ -136,10 +160,17 @@ fn change_consumer(
         (Some(_), None) => CommitStyle::Sync,
     };
     config.enable_auto_commit = commit == CommitStyle::Auto;
-    let work = table.optional("work", Field::duration)?.unwrap_or(old.work);
-    let (id, source) = (old.id.clone(), old.source.clone());
-    let spec = ConsumerSpec { id, source, work, commit, start_from: old.start_from, settings, config };
-    Ok(Client { spec: ClientSpec::Consumer(Rc::new(spec)), commit: written })
+    let on_error = |field: Field| Ok(OnError::ALL[field.choice(&OnError::ALL.map(OnError::name))?]);
+    let spec = ConsumerSpec {
+        work: table.optional("work", Field::duration)?.unwrap_or(old.work),
+        workers: table.optional("workers", |field| field.integer(0, limits::WORKERS))?.unwrap_or(old.workers),
+        on_error: table.optional("on_error", on_error)?.unwrap_or(old.on_error),
+        commit,
+        settings,
+        config,
+        ..old.clone()
+    };
+    Ok(Client { spec: ClientSpec::Consumer(Rc::new(spec)), commit: written, order: 0 })
 }
 
 /// `commit` and `enable.auto.commit` say the same thing twice. Where they disagree, the older one is forgotten;
@@ -165,9 +196,11 @@ fn reconcile_commit(
     Ok(Some(style))
 }
 
-/// The id, once it and the client library are found to be valid.
+fn library(table: Table) -> Checked<Library> {
+    Ok(Library::ALL[table.optional("client", |field| field.choice(&Library::ALL.map(Library::name)))?.unwrap_or(0)])
+}
+
 fn identity(table: Table) -> Checked<Name> {
-    table.optional("client", |field| field.choice(&["java"]))?;
     let field = table.require("id")?;
     let id = field.text()?;
     if !(1..=limits::NAME_CHARS).contains(&id.chars().count()) {
@@ -210,6 +243,12 @@ fn source(table: Table, topics: &Topics) -> Checked<Source> {
         let items: BTreeSet<T> = field.one_or_more(allowed)?.into_iter().map(read).collect::<Checked<_>>()?;
         Ok(items.into_iter().collect())
     }
+    if let Some(field) = table.get("pattern") {
+        return match table.get("subscribe").or(table.get("assign")) {
+            Some(other) => Err(other.fault(format!("a consumer takes `pattern` or `{}`, not both", other.name))),
+            None => pattern(field).map(Source::Pattern),
+        };
+    }
     match (table.get("subscribe"), table.get("assign")) {
         (Some(field), None) => {
             sorted(field, "one or more topics", |item| Ok(topics.named(item)?.name.clone())).map(Source::Subscribe)
@@ -218,8 +257,21 @@ fn source(table: Table, topics: &Topics) -> Checked<Source> {
             sorted(field, "one or more partitions", |item| topics.topic_partition(item)).map(Source::Assign)
         }
         (Some(_), Some(field)) => Err(field.fault("a consumer takes `subscribe` or `assign`, not both")),
-        (None, None) => Err(table.fault("a consumer needs `subscribe` (topics) or `assign` (partitions)")),
+        (None, None) => Err(table.fault("a consumer needs `subscribe` (topics), `pattern` or `assign` (partitions)")),
     }
+}
+
+fn pattern(field: Field) -> Checked<Pattern> {
+    let text = field.text()?;
+    if !(1..=limits::PATTERN_CHARS).contains(&text.chars().count()) {
+        return Err(field.expected(&format!("a regular expression of 1 to {} characters", thousands(limits::PATTERN_CHARS as i64))));
+    }
+    Pattern::new(text).map_err(|why| field.fault(format!("`pattern` must be a regular expression, but {} is not: {why}", field.found())))
+}
+
+fn milli_skew(field: Field) -> Checked<i64> {
+    let share = field.parsed(|text| duration::scaled(text, 1000)).filter(|share| *share <= 1000);
+    share.ok_or_else(|| field.expected("a share from 0 to 1, in steps of 0.001"))
 }
 
 fn milli_rate(field: Field) -> Checked<i64> {
@@ -247,45 +299,3 @@ pub fn keys(field: Field) -> Checked<Keys> {
     }
 }
 
-pub fn seek_to(field: Field) -> Checked<SeekTo> {
-    if field.is("earliest") {
-        Ok(SeekTo::Earliest)
-    } else if field.is("latest") {
-        Ok(SeekTo::Latest)
-    } else if let Ok(table) = field.table("a position") {
-        let time = table.only(&["time"])?.require("time")?;
-        let wrong = || time.expected(&format!("{}, with `-` in front if it is before time 0", duration::FORMS));
-        time.parsed(duration::parse_signed).map(SeekTo::Time).ok_or_else(wrong)
-    } else {
-        field.integer(0, limits::COUNT).map(SeekTo::Offset).map_err(|_| {
-            let limit = thousands(limits::COUNT);
-            field.expected(&format!("`earliest`, `latest`, `{{ time = \"10s\" }}` or an offset from 0 to {limit}"))
-        })
-    }
-}
-
-/// The partition of a `seek`, which must be one that the consumer can come to own.
-pub fn seek_partition(field: Field, consumer: &ConsumerSpec, topics: &Topics) -> Checked<TopicPartition> {
-    let partition = topics.topic_partition(field)?;
-    let (is_read, allowed) = match &consumer.source {
-        Source::Subscribe(names) => {
-            (names.binary_search(&partition.topic).is_ok(), "of a topic in the consumer's `subscribe`")
-        }
-        Source::Assign(partitions) => (partitions.binary_search(&partition).is_ok(), "in the consumer's `assign`"),
-    };
-    if is_read { Ok(partition) } else { Err(field.expected(&format!("a partition {allowed}"))) }
-}
-
-pub fn send(event: Table, producer: &ProducerSpec, topics: &Topics) -> Checked<SendSpec> {
-    let send = SendSpec {
-        key: event.optional("key", Field::text)?.map(Name::from),
-        value: event.optional("value", Field::text)?.map(Name::from),
-        tombstone: event.optional("tombstone", Field::boolean)?.unwrap_or(false),
-        partition: event.optional("partition", |field| topics.partition_of(&producer.topic, field))?,
-        count: event.optional("count", |field| field.integer(1, limits::SEND_COUNT))?.unwrap_or(1),
-    };
-    if send.tombstone && send.value.is_some() {
-        return Err(event.fault_at("value", "a tombstone has no value; leave out `value` or `tombstone`"));
-    }
-    Ok(send)
-}

@@ -7,8 +7,9 @@ use toml::de::{DeTable, DeValue};
 
 use super::reader::{self, Checked, Field, Table};
 use super::settings::Warnings;
-use super::timeline::{Timeline, Written};
+use super::timeline::Timeline;
 use super::topics::Topics;
+use super::verbs::{Verb, Written};
 use super::{Expectation, Scenario, cluster, duration, limits};
 use crate::protocol::Millis;
 
@@ -51,9 +52,13 @@ pub fn read(text: &str) -> Checked<Scenario> {
     let mut written = Vec::new();
     for table in root.tables("events", "an event")? {
         let event = Written::read(table)?;
-        event.define_topic(&mut all_topics, &mut warnings)?;
+        // Clients may name a topic or a partition before it exists, so those are defined ahead of the walk.
+        if event.verb == Verb::CreateTopic {
+            all_topics.define(event.table.require("topic")?, event.table, &mut warnings)?;
+        }
         written.push(event);
     }
+    written.iter().filter(|event| event.verb == Verb::AddPartitions).try_for_each(|event| all_topics.grow(event.table))?;
     let (clients, events) = Timeline::new(cluster.clone(), &topics, &all_topics, &mut warnings).walk(root, &written)?;
 
     let expectations = root.tables("expect", "an expectation")?;

@@ -11,6 +11,10 @@ pub const PARTITIONS: i64 = 2_000;
 pub const CLIENTS: i64 = 500;
 /// Summed over the producers that are present, running or not.
 pub const RECORDS_PER_SECOND: i64 = 1_000_000;
+pub const WORKERS: i64 = 1_000;
+/// The stops and starts that rolling restarts come to, in all.
+pub const RESTARTS: i64 = 100_000;
+pub const PATTERN_CHARS: usize = 1_000;
 pub const SEND_COUNT: i64 = 1_000_000;
 pub const VALUE_SIZE: i64 = 16 << 20;
 pub const PREFILL_RECORDS: i64 = 100_000_000;

@@ -3,6 +3,7 @@
 mod append;
 mod clients;
 mod cluster;
+mod commands;
 mod document;
 mod duration;
 mod limits;
@@ -13,6 +14,7 @@ mod settings;
 mod tests;
 mod timeline;
 mod topics;
+mod verbs;
 
 pub use model::*;
 

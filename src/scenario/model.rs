@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::app::{ClientSpec, Keys, SeekTo, SendSpec};
+use crate::app::{ClientSpec, Keys, SeekTo, SendSpec, Steer};
 use crate::config::{BrokerConfig, Settings, TopicConfig};
+use crate::node::Fault;
 use crate::protocol::{BrokerId, Millis, Name, TopicPartition};
 
 /// A checked scenario, with the text it came from.
@@ -62,7 +63,8 @@ pub struct Event {
     pub action: Action,
 }
 
-/// A `Set...` action holds the whole new specification, earlier changes included.
+/// A `Set...` or `AddPartitions` holds the whole new specification, earlier changes included. A `rolling_restart` has
+/// become the stops, sets and starts that it consists of.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     Start(Name),
@@ -72,11 +74,24 @@ pub enum Action {
     Add(ClientSpec),
     Remove(Name),
     Send(Name, SendSpec),
-    Seek {
+    /// `seek`, `pause` or `resume`.
+    Steer {
         target: Name,
         partition: Option<TopicPartition>,
+        steer: Steer,
+    },
+    /// `freeze` or `isolate`.
+    Strike {
+        target: Name,
+        fault: Fault,
+        lasts: Millis,
+    },
+    ResetOffsets {
+        group: Name,
+        topic: Name,
         to: SeekTo,
     },
+    AddPartitions(Rc<TopicSpec>),
     SetClient(ClientSpec),
     SetTopic(Rc<TopicSpec>),
     SetCluster(Rc<ClusterSpec>),

@@ -40,13 +40,19 @@ impl<'a> Given<'a> {
         entries.sort_by_key(|entry| entry.field.name_offset);
 
         let mut given = Self { settings: Settings::default(), owner, offsets: BTreeMap::new() };
-        for Entry { name, offset, field } in entries {
+        for Entry { mut name, offset, field } in entries {
             match scope.look_up(&name).map_err(|message| Fault::new(offset, message))? {
-                Some(key) => given.settings.set(key, &text(key, field)?).map_err(|message| field.fault(message))?,
+                Some(key) if key.name != name && given.offsets.contains_key(key.name) => {
+                    return Err(Fault::new(offset, format!("`{name}` is another name for `{}`, which is given too", key.name)));
+                }
+                Some(key) => {
+                    given.settings.set(key, &text(key, field)?).map_err(|message| field.fault(message))?;
+                    name = key.name.into();
+                }
                 // The value stays out of the warning: it could be a password.
                 None => warnings.add(format!(
-                    "`{name}` is a real Kafka {} setting, but it is not modelled and has no effect",
-                    scope.name()
+                    "`{name}` is a real {} setting, but it is not modelled and has no effect",
+                    scope.full_name()
                 )),
             }
             if given.offsets.insert(name.clone(), field.offset()).is_some() {

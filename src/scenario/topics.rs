@@ -9,8 +9,8 @@ use super::settings::{Given, Warnings};
 use super::{Prefill, TopicSpec, limits};
 use crate::app::Keys;
 use crate::config::wording::{nearest, quote, thousands, whole_number};
-use crate::config::{Scope, TopicConfig};
-use crate::protocol::{BrokerId, Name, OFFSETS_TOPIC, TopicPartition};
+use crate::config::{Scope, Settings, TopicConfig};
+use crate::protocol::{BrokerId, Name, OFFSETS_TOPIC, TopicPartition, is_legal_name};
 
 const INTERNAL: [&str; 4] = [OFFSETS_TOPIC, "__transaction_state", "__share_group_state", "__cluster_metadata"];
 const DEFAULT_REPLICATION_FACTOR: i64 = 3;
@@ -23,11 +23,13 @@ pub struct Topics {
     partitions: i64,
     /// By `collision_key`.
     all: BTreeMap<String, Rc<TopicSpec>>,
+    /// The most partitions that `add_partitions` will give a topic.
+    grown: BTreeMap<Name, i32>,
 }
 
 impl Topics {
     pub fn new(brokers: i32) -> Self {
-        Self { brokers, partitions: 0, all: BTreeMap::new() }
+        Self { brokers, partitions: 0, all: BTreeMap::new(), grown: BTreeMap::new() }
     }
 
     /// Reads a `[[topics]]` table or a `create_topic` event, whose fields the caller has vetted.
@@ -40,12 +42,7 @@ impl Topics {
             Some(replicas) => (replicas.len() as i64, replicas[0].len() as i64),
             None => (partitions.unwrap_or(1), factor.unwrap_or(DEFAULT_REPLICATION_FACTOR.min(self.brokers.into()))),
         };
-        self.partitions += partitions;
-        if self.partitions > limits::PARTITIONS {
-            let (total, limit) = (thousands(self.partitions), thousands(limits::PARTITIONS));
-            let message = format!("topic `{name}` brings the total to {total} partitions; the limit is {limit}");
-            return Err(table.fault_at("partitions", message));
-        }
+        self.count_partitions(&name, partitions, table)?;
         let settings = Given::read(table, Scope::Topic, warnings)?.settings;
         let config = TopicConfig::new(&settings);
         let prefill = table.optional("prefill", |field| prefill(field, &config))?.filter(|prefill| prefill.records > 0);
@@ -53,6 +50,41 @@ impl Topics {
         let spec = Rc::new(TopicSpec { name, partitions, replication_factor, replicas, prefill, settings, config });
         self.all.insert(collision_key(&spec.name), spec.clone());
         Ok(spec)
+    }
+
+    /// Reads an `add_partitions` event.
+    pub fn grow(&mut self, event: Table) -> Checked<()> {
+        let topic = self.named(event.require("topic")?)?.clone();
+        let (before, total) = (self.most_partitions(&topic), event.require("partitions")?.integer(1, limits::PARTITIONS)? as i32);
+        self.grown.insert(topic.name.clone(), before.max(total));
+        self.count_partitions(&topic.name, (total - before).max(0).into(), event)
+    }
+
+    fn most_partitions(&self, topic: &TopicSpec) -> i32 {
+        self.grown.get(&topic.name).copied().unwrap_or(topic.partitions)
+    }
+
+    fn count_partitions(&mut self, name: &str, more: i64, table: Table) -> Checked<()> {
+        self.partitions += more;
+        if self.partitions > limits::PARTITIONS {
+            let (total, limit) = (thousands(self.partitions), thousands(limits::PARTITIONS));
+            let message = format!("topic `{name}` brings the total to {total} partitions; the limit is {limit}");
+            return Err(table.fault_at("partitions", message));
+        }
+        Ok(())
+    }
+
+    /// A topic that nobody has declared, with every default.
+    pub fn implied(&self, name: &str) -> Rc<TopicSpec> {
+        Rc::new(TopicSpec {
+            name: name.into(),
+            partitions: 1,
+            replication_factor: self.brokers.min(DEFAULT_REPLICATION_FACTOR as i32),
+            replicas: None,
+            prefill: None,
+            settings: Settings::default(),
+            config: TopicConfig::default(),
+        })
     }
 
     /// The topic called `name`, which is all or part of `field`.
@@ -74,7 +106,7 @@ impl Topics {
 
     /// A partition given by its number.
     pub fn partition_of(&self, topic: &str, field: Field) -> Checked<i32> {
-        let last = i64::from(self.find(topic, field)?.partitions) - 1;
+        let last = i64::from(self.most_partitions(self.find(topic, field)?)) - 1;
         let wrong = |_| field.expected(&format!("a partition of `{topic}` ({})", whole_number(0, last)));
         Ok(field.integer(0, last).map_err(wrong)? as i32)
     }
@@ -84,8 +116,8 @@ impl Topics {
         let named = field.parsed(TopicPartition::parse);
         let named = named.ok_or_else(|| field.expected("a topic and a partition number, such as `orders-0`"))?;
         let topic = self.find(&named.topic, field)?;
-        if named.partition >= topic.partitions {
-            let last = TopicPartition::new(&topic.name, topic.partitions - 1);
+        if named.partition >= self.most_partitions(topic) {
+            let last = TopicPartition::new(&topic.name, self.most_partitions(topic) - 1);
             return Err(field.fault(format!("`{}` names `{named}`, but the last partition is `{last}`", field.name)));
         }
         Ok(TopicPartition::new(&topic.name, named.partition))
@@ -93,8 +125,7 @@ impl Topics {
 
     fn new_name(&self, field: Field) -> Checked<Name> {
         let name = field.text()?;
-        let legal = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
-        if !legal || name.len() > limits::NAME_CHARS || matches!(name, "" | "." | "..") {
+        if !is_legal_name(name) || name.len() > limits::NAME_CHARS {
             return Err(field.expected(&format!(
                 "a topic name (1 to {} ASCII letters, digits, `.`, `_` and `-`, other than `.` and `..`)",
                 limits::NAME_CHARS

@@ -3,10 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::World;
+use super::faults::Faults;
 use crate::app::{App, ClientSpec, ProducerSpec, Progress};
 use crate::client::Bootstrap;
-use crate::node::{ClientFact, Cx, Exit, Input, Peer, Rng};
-use crate::protocol::Name;
+use crate::config::Library;
+use crate::node::{ClientFact, Cx, Effect, Exit, Fault, Input, Peer, Rng};
+use crate::protocol::{Millis, Name};
 
 /// Part of the report and of the workspace format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,6 +36,7 @@ pub struct Process {
     pub number: u32,
     pub app: App,
     rng: Rng,
+    faults: Faults,
 }
 
 impl Client {
@@ -44,6 +47,12 @@ impl Client {
 
     pub fn app(&self) -> Option<&App> {
         self.process.as_ref().map(|process| &process.app)
+    }
+
+    /// When the fault ends, if it is suffering from it.
+    pub fn struck_until(&self, fault: Fault) -> Option<Millis> {
+        let faults = &self.process.as_ref()?.faults;
+        if fault == Fault::Freeze { faults.frozen_until } else { faults.isolated_until }
     }
 
     /// A producer has reached its `count`.
@@ -84,9 +93,9 @@ impl World {
         let (number, id) = (self.last_process, client.spec.id().clone());
         let (mut rng, mut out) =
             (Rng::new(self.scenario.seed, &id, number), vec![ClientFact::Started { process: number }.into()]);
-        let bootstrap = Bootstrap { process: number, brokers: self.cluster.brokers };
+        let bootstrap = Bootstrap { process: number, brokers: self.cluster.brokers, first_connection: 0 };
         let app = App::start(&client.spec, bootstrap, &mut Cx { now: self.now, rng: &mut rng, out: &mut out });
-        (client.process, client.state) = (Some(Process { number, app, rng }), ClientState::Running);
+        (client.process, client.state) = (Some(Process { number, app, rng, faults: Faults::default() }), ClientState::Running);
         self.processes.insert(number, index);
         self.carry_out(Some(&id), out);
         self.give_turn(index, Input::Wake);
@@ -94,7 +103,7 @@ impl World {
 
     pub(super) fn stop(&mut self, index: usize) {
         self.clients[index].restart = false;
-        self.tell(index, App::stop);
+        self.tell(index, |app, _| app.stop());
     }
 
     pub(super) fn crash(&mut self, index: usize) {
@@ -102,12 +111,23 @@ impl World {
         self.exit(index, Exit::Crashed);
     }
 
+    pub(super) fn strike(&mut self, index: usize, fault: Fault, lasts: Millis) {
+        let client = &mut self.clients[index];
+        let fact = match &mut client.process {
+            Some(process) => {
+                process.faults.strike(fault, self.now + lasts, process.app.connections());
+                ClientFact::Struck { fault, lasts }
+            }
+            None => ClientFact::Ignored(if fault == Fault::Freeze { "freeze" } else { "isolate" }),
+        };
+        self.observer.client(self.now, client.spec.id(), fact);
+        self.give_turn(index, Input::Wake);
+    }
+
     /// Passes something to the application, if it is running, and lets it act.
-    pub(super) fn tell(&mut self, index: usize, message: impl FnOnce(&mut App)) {
-        if let Some(process) = &mut self.clients[index].process {
-            message(&mut process.app);
-            self.give_turn(index, Input::Wake);
-        }
+    pub(super) fn tell(&mut self, index: usize, message: impl FnOnce(&mut App, &mut Cx)) {
+        self.with_process(index, |app, _, _, cx| message(app, cx));
+        self.give_turn(index, Input::Wake);
     }
 
     pub(super) fn deliver_to_process(&mut self, process: u32, input: Input) {
@@ -117,13 +137,17 @@ impl World {
     }
 
     fn give_turn(&mut self, index: usize, input: Input) {
-        if let Some(exit) = self.with_app(index, |app, progress, cx| app.handle(input, progress, cx)).flatten() {
+        let exit = self.with_process(index, |app, progress, faults, cx| {
+            faults.receive(input, cx.now, cx.out);
+            std::iter::from_fn(|| faults.next_input()).find_map(|input| app.handle(input, progress, cx))
+        });
+        if let Some(exit) = exit.flatten() {
             self.exit(index, exit);
         }
     }
 
     fn exit(&mut self, index: usize, exit: Exit) {
-        self.with_app(index, |app, _, cx| {
+        self.with_process(index, |app, _, _, cx| {
             app.disconnect(cx);
             cx.note(ClientFact::Exited(exit));
         });
@@ -143,15 +167,30 @@ impl World {
         }
     }
 
-    fn with_app<T>(&mut self, index: usize, act: impl FnOnce(&mut App, &mut Progress, &mut Cx) -> T) -> Option<T> {
+    fn with_process<T>(&mut self, index: usize, act: impl FnOnce(&mut App, &mut Progress, &mut Faults, &mut Cx) -> T) -> Option<T> {
         let client = &mut self.clients[index];
-        let Process { number, app, rng } = client.process.as_mut()?;
+        let Process { number, app, rng, faults } = client.process.as_mut()?;
         let (id, mut out) = (client.spec.id().clone(), Vec::new());
         self.buffered_bytes -= app.buffered_bytes();
-        let result = act(app, &mut client.progress, &mut Cx { now: self.now, rng, out: &mut out });
+        let result = act(app, &mut client.progress, faults, &mut Cx { now: self.now, rng, out: &mut out });
         self.buffered_bytes += app.buffered_bytes();
-        self.network.wake(Peer::Process(*number), app.deadline(&client.progress, self.now), self.now);
+        self.network.wake(Peer::Process(*number), faults.deadline(app.deadline(&client.progress, self.now)), self.now);
+        faults.filter(&mut out);
+        if app.library() == Library::Librdkafka {
+            out.iter_mut().for_each(rename_error);
+        }
         self.carry_out(Some(&id), out);
         Some(result)
+    }
+}
+
+fn rename_error(effect: &mut Effect) {
+    use ClientFact::*;
+    match effect {
+        Effect::Client(SendFailed { exception, .. }) if exception.is_timeout() => exception.0 = "_MSG_TIMED_OUT",
+        Effect::Client(Error(exception) | Logged(exception) | SendFailed { exception, .. } | Exited(Exit::Failed(exception))) => {
+            *exception = exception.in_librdkafka();
+        }
+        _ => {}
     }
 }

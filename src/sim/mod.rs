@@ -7,12 +7,14 @@
 mod clients;
 mod expect;
 mod export;
+mod faults;
 mod headless;
 mod image;
 mod inspect;
 mod network;
 mod prefill;
 mod report;
+mod reset;
 mod script;
 #[cfg(test)]
 mod tests;

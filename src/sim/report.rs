@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 use super::{Client, ENGINE_VERSION, World};
 use crate::app::{App, ClientSpec};
 use crate::log::Log;
-use crate::observe::Audience;
+use crate::node::Fault;
+use crate::observe::{Anomaly, Audience, Cause, Rebalance, Stall};
 use crate::protocol::*;
 
 impl World {
@@ -41,11 +42,13 @@ impl World {
         let ignored = self.observer.ledger.ignored.iter();
         let ignored =
             ignored.map(|(at, client, what)| format!("`{what}` at {at} ms did nothing: {client} was not running"));
+        let refused = self.observer.ledger.refused_resets.iter();
+        let refused = refused.map(|(at, group)| format!("`reset_offsets` at {at} ms was refused: group {group} was not empty"));
         json!({
             "engine": ENGINE_VERSION,
             "time_ms": self.now,
             "digest": self.observer.digest.to_string(),
-            "warnings": self.scenario.warnings().iter().cloned().chain(ignored).collect::<Vec<_>>(),
+            "warnings": self.scenario.warnings().iter().cloned().chain(ignored).chain(refused).collect::<Vec<_>>(),
             "topics": self.controller.topics().keys().map(topic_report).collect::<Map<_, _>>(),
             "producers": producers,
             "consumers": consumers,
@@ -81,7 +84,7 @@ impl World {
             reordered += stream.reordered;
         }
         json!({
-            "state": client.state,
+            "state": state(client),
             "sent": tally.sent,
             "acked": tally.acked,
             "failed": tally.failed,
@@ -96,11 +99,11 @@ impl World {
             Some(App::Consumer(app)) => app.consumer.assignment().collect(),
             _ => Vec::new(),
         };
-        json!({ "state": client.state, "assignment": assignment, "processed": tally.processed, "errors": tally.errors })
+        json!({ "state": state(client), "assignment": assignment, "processed": tally.processed, "errors": tally.errors })
     }
 
     fn group_report(&self, name: &Name) -> Value {
-        let ledger = &self.observer.ledger;
+        let (ledger, audience) = (&self.observer.ledger, Audience::Group(name.clone()));
         let (offsets_partition, coordinator) = self.coordinator_of(name);
         let group = self.describe_group(name);
         let unused = Default::default();
@@ -112,17 +115,68 @@ impl World {
         };
         json!({
             "state": group.map_or(GroupState::Dead, |group| group.state()).name(),
-            "protocol": "classic",
-            "assignor": group.and_then(|group| group.assignor()).map(Strategy::name),
+            "protocol": group.map_or(GroupProtocol::Classic, |group| group.protocol()).name(),
+            "assignor": group.and_then(|group| group.assignor()),
             "generation": group.map_or(0, |group| group.generation()),
             "coordinator": coordinator,
             "offsets_partition": offsets_partition.partition,
             "offsets": books.delivery.partitions.keys().map(offset_report).collect::<Map<_, _>>(),
-            "rebalances": books.ownership.rebalances,
+            "rebalances": ledger.rebalances(&audience, self.now).iter().map(rebalance_report).collect::<Value>(),
+            "stalls": ledger.stalls(&audience, self.now).iter().map(stall_report).collect::<Value>(),
+            "anomalies": ledger.anomalies(&audience).iter().map(anomaly_report).collect::<Value>(),
             "revoked": books.ownership.revoked,
             "moved": books.ownership.moved,
             "unread_ms": books.ownership.unread_ms(self.now),
-            "audit": ledger.audit(&Audience::Group(name.clone())),
+            "audit": ledger.audit(&audience),
         })
     }
+}
+
+fn state(client: &Client) -> Value {
+    client.struck_until(Fault::Freeze).map_or(json!(client.state), |_| json!("frozen"))
+}
+
+fn cause_report(cause: &Cause) -> Value {
+    json!({
+        "kind": cause.kind,
+        "at_ms": cause.at,
+        "client": cause.client,
+        "text": cause.text(),
+        "setting": cause.setting(),
+        "prevent": cause.prevention(),
+    })
+}
+
+fn rebalance_report(rebalance: &Rebalance) -> Value {
+    json!({
+        "started_ms": rebalance.started_ms,
+        "ended_ms": rebalance.ended_ms,
+        "reason": rebalance.reason,
+        "revoked": rebalance.revoked,
+        "moved": rebalance.moved,
+        "cause": rebalance.cause.as_ref().map(cause_report),
+        "wait": rebalance.wait.as_ref().map(cause_report),
+    })
+}
+
+fn stall_report(stall: &Stall) -> Value {
+    json!({
+        "started_ms": stall.started_ms,
+        "ended_ms": stall.ended_ms,
+        "partitions": stall.partitions,
+        "cause": cause_report(&stall.cause),
+        "wait": stall.wait.as_ref().map(cause_report),
+    })
+}
+
+fn anomaly_report(anomaly: &Anomaly) -> Value {
+    let range = |(partition, offsets): &(TopicPartition, std::ops::Range<Offset>)| {
+        json!({ "partition": partition, "first": offsets.start, "last": offsets.end - 1 })
+    };
+    json!({
+        "kind": if anomaly.skipped { "skipped" } else { "duplicated" },
+        "count": anomaly.count,
+        "records": anomaly.records.iter().map(range).collect::<Value>(),
+        "cause": cause_report(&anomaly.cause),
+    })
 }

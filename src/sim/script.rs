@@ -6,7 +6,7 @@ use crate::config::TopicConfig;
 use crate::controller::place;
 use crate::log::{ChunkStore, Missing};
 use crate::node::{ClientFact, Rng};
-use crate::protocol::Name;
+use crate::protocol::{BrokerId, Name, Offsets};
 use crate::scenario::{Action, TopicSpec};
 
 impl World {
@@ -16,6 +16,11 @@ impl World {
         if matches!(action, Action::Reboot) {
             return self.reboot(store);
         }
+        // Ahead of any change, since it may find a chunk missing.
+        let offsets = match action {
+            Action::ResetOffsets { topic, to, .. } => self.offsets_at(topic, *to, store)?,
+            _ => Offsets::default(),
+        };
         self.events_done += 1;
         self.describe(action);
         match action {
@@ -31,14 +36,19 @@ impl World {
                     producer.request(send.clone());
                 }
             }),
-            Action::Seek { target, partition, to } => self.instruct(target, "seek", |app| {
+            Action::Strike { target, fault, lasts } => self.strike(self.client_index(target), *fault, *lasts),
+            Action::ResetOffsets { group, .. } => self.reset_offsets(group, offsets, store),
+            Action::AddPartitions(topic) => {
+                let placement = self.placement(topic);
+                self.control(|controller, cx| controller.add_partitions(&topic.name, placement, cx));
+            }
+            Action::Steer { target, partition, steer } => self.instruct(target, steer.name(), |app| {
                 if let App::Consumer(consumer) = app {
-                    consumer.seek(partition.clone(), *to);
+                    consumer.steer(partition.clone(), *steer);
                 }
             }),
             Action::SetClient(spec) => {
-                let now = self.now;
-                self.tell(self.client_index(spec.id()), |app| app.update(spec, now));
+                self.tell(self.client_index(spec.id()), |app, cx| app.update(spec, cx));
             }
             Action::SetTopic(topic) => {
                 self.control(|controller, cx| controller.alter_topic(&topic.name, topic.config.clone(), cx))
@@ -65,7 +75,7 @@ impl World {
                 let index = self.client_index(spec.id());
                 self.clients[index].spec = spec.clone();
             }
-            Action::SetTopic(topic) => {
+            Action::SetTopic(topic) | Action::AddPartitions(topic) => {
                 self.topics.iter_mut().filter(|old| old.name == topic.name).for_each(|old| *old = topic.clone());
             }
             Action::SetCluster(cluster) => self.cluster = cluster.clone(),
@@ -79,18 +89,22 @@ impl World {
         if self.clients[index].app().is_none_or(App::is_stopping) {
             self.observer.client(self.now, id, ClientFact::Ignored(what));
         } else {
-            self.tell(index, instruction);
+            self.tell(index, |app, _| instruction(app));
         }
     }
 
-    pub(super) fn create_topic(&mut self, topic: &TopicSpec) {
-        let placement = match &topic.replicas {
+    fn placement(&self, topic: &TopicSpec) -> Vec<Vec<BrokerId>> {
+        match &topic.replicas {
             Some(replicas) => replicas.to_vec(),
             None => {
                 let rng = &mut Rng::new(self.scenario.seed, &topic.name, 0);
                 place(topic.partitions, topic.replication_factor, self.cluster.brokers, rng)
             }
-        };
+        }
+    }
+
+    pub(super) fn create_topic(&mut self, topic: &TopicSpec) {
+        let placement = self.placement(topic);
         self.control(|controller, cx| controller.create_topic(&topic.name, placement, topic.config.clone(), cx));
     }
 

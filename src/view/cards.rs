@@ -116,7 +116,7 @@ impl Member<'_> {
 
     /// The record that it is working on.
     pub(super) fn in_work(&self) -> Option<(&TopicPartition, Offset)> {
-        let records = self.app.filter(|app| matches!(app.activity, Activity::Processing { .. }))?.in_hand.front()?;
+        let records = &self.app?.workers.running().next()?.records;
         Some((&records.partition, records.offsets.start))
     }
 
@@ -129,7 +129,7 @@ impl Member<'_> {
             return line((Tone::Routine, "status.processing")).with("partition", partition).with("offset", offset);
         }
         line(match app.activity {
-            Activity::Closing(_) => (Tone::Routine, "status.closing"),
+            Activity::Draining | Activity::Closing(_) => (Tone::Routine, "status.closing"),
             Activity::Committing => (Tone::Routine, "status.committing"),
             _ if joining => (Tone::Risk, "status.joining"),
             _ if app.consumer.assignment().next().is_none() => (Tone::Routine, "status.idle"),
@@ -146,7 +146,7 @@ impl Member<'_> {
         };
         // Inside poll() that timer stands at its full length.
         let in_group =
-            status.as_ref().filter(|_| !joining && matches!(self.spec.source, crate::app::Source::Subscribe(_)));
+            status.as_ref().filter(|_| !joining && self.spec.source.subscribes());
         let poll_deadline = in_group.map(|status| status.poll_deadline.unwrap_or(now + config.max_poll_interval_ms));
         let session = countdown("session.timeout.ms", config.session_timeout_ms, self.session_expires(world));
         let assigned = self.app.into_iter().flat_map(|app| app.consumer.assignment());
@@ -157,7 +157,7 @@ impl Member<'_> {
             state: self.client.state,
             status: self.status(joining, session.is_some()),
             buffer: Held::of(status.iter().flat_map(|status| &status.buffered).map(|(_, offsets)| offsets.clone())),
-            in_hand: Held::of(self.app.iter().flat_map(|app| &app.in_hand).map(|records| records.offsets.clone())),
+            in_hand: Held::of(self.app.iter().flat_map(|app| app.workers.running().map(|job| &job.records).chain(&app.workers.queue)).map(|records| records.offsets.clone())),
             next_commit: countdown(
                 "auto.commit.interval.ms",
                 config.auto_commit_interval_ms,

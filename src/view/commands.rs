@@ -5,7 +5,6 @@ use serde_json::{Map, Value, json};
 
 use super::{Field, all_members, members};
 use crate::app::{ClientSpec, Source};
-use crate::config::Scope;
 use crate::observe::Audience;
 use crate::protocol::{GroupState, Name, Strategy};
 use crate::scenario::Action;
@@ -84,13 +83,25 @@ pub fn add_member(world: &World, audience: &Audience) -> Option<Value> {
     else {
         return None;
     };
-    let keys = Scope::Consumer.keys().iter().filter(|key| key.name != "client.id");
-    let config: Map<_, _> =
+    let library = model.config.client.library;
+ let keys = library.consumer().keys().iter().filter(|key| !matches!(key.name, "client.id" | "group.instance.id"));
+    let mut config: Map<_, _> =
         keys.filter_map(|key| Some((key.name.into(), model.settings.get(key.name)?.into()))).collect();
-    let mut consumer =
-        json!({ "id": free_id(world, "c"), "work": model.work, "commit": model.commit.name(), "config": config });
+    let id = free_id(world, "c");
+    config.extend(model.config.group_instance_id.as_ref().map(|_| ("group.instance.id".into(), json!(id))));
+    let mut consumer = json!({ "id": id, "work": model.work, "commit": model.commit.name(), "config": config });
+    for (field, value, default) in [
+        ("client", json!(library.name()), json!("java")),
+        ("workers", json!(model.workers), json!(0)),
+        ("on_error", json!(model.on_error.name()), json!("retry")),
+    ] {
+        if value != default {
+            consumer[field] = value;
+        }
+    }
     match &model.source {
         Source::Subscribe(topics) => consumer["subscribe"] = json!(topics),
+        Source::Pattern(pattern) => consumer["pattern"] = json!(pattern.text),
         Source::Assign(partitions) => consumer["assign"] = json!(partitions),
     }
     Some(json!({ "do": "add", "consumer": consumer }))

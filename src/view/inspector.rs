@@ -130,6 +130,7 @@ fn settings(scope: Scope, set: &Settings, implied: &[(&str, String)]) -> impl It
         let choices = match key.kind {
             Kind::Boolean => vec!["true", "false"],
             Kind::Choice(choices) => choices.to_vec(),
+            Kind::Synonyms(words) => words.iter().map(|names| names[0]).collect(),
             Kind::Strategies => [key.default].into_iter().chain(Strategy::ALL.map(Strategy::name)).collect(),
             Kind::Number { .. } | Kind::Text => Vec::new(),
         };
@@ -188,7 +189,7 @@ fn producer(world: &World, client: &Client, spec: &ProducerSpec) -> Inspection {
     ];
     let implied =
         [("enable.idempotence", spec.config.enable_idempotence.to_string()), ("client.id", spec.id.to_string())];
-    fields.extend(settings(Scope::Producer, &spec.settings, &implied));
+    fields.extend(settings(spec.config.client.library.producer(), &spec.settings, &implied));
     let stale = matches!(client.app(), Some(App::Producer(app)) if app.settings != spec.settings);
     client_inspection(world, client, stale, facts, fields)
 }
@@ -197,6 +198,7 @@ fn consumer(world: &World, client: &Client, spec: &ConsumerSpec) -> Inspection {
     let app = if let Some(App::Consumer(app)) = client.app() { Some(app) } else { None };
     let source = match &spec.source {
         Source::Subscribe(topics) => ("fact.subscribed", join(topics.iter())),
+        Source::Pattern(pattern) => ("fact.subscribed", pattern.text.to_string()),
         Source::Assign(partitions) => ("fact.self-assigned", join(partitions.iter())),
     };
     let owned = join(app.into_iter().flat_map(|app| app.consumer.assignment()));
@@ -210,7 +212,7 @@ fn consumer(world: &World, client: &Client, spec: &ConsumerSpec) -> Inspection {
     let mut fields = vec![own("work", format!("{}ms", spec.work)), commit];
     let implied =
         [("enable.auto.commit", spec.config.enable_auto_commit.to_string()), ("client.id", spec.id.to_string())];
-    fields.extend(settings(Scope::Consumer, &spec.settings, &implied));
+    fields.extend(settings(spec.config.client.library.consumer(), &spec.settings, &implied));
     let stale = app.is_some_and(|app| app.spec.config != spec.config || app.spec.commit != spec.commit);
     client_inspection(world, client, stale, facts, fields)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{ConsumerCard, Member, Owner, ProducerCard, Tape, audiences, members, tape};
-use crate::app::{ClientSpec, Source};
+use crate::app::ClientSpec;
 use crate::node::ClientFact;
 use crate::observe::{Audience, Reading};
 use crate::protocol::*;
@@ -104,14 +104,14 @@ impl Stage {
 impl GroupPanel {
     fn new(world: &World, audience: Audience) -> Self {
         let members: Vec<_> = members(world).filter(|member| member.audience() == audience).collect();
-        let subscriber = members.iter().find(|member| matches!(member.spec.source, Source::Subscribe(_)));
+        let subscriber = members.iter().find(|member| member.spec.source.subscribes());
         let membership = subscriber.and_then(|member| {
             let group = world.describe_group(member.spec.config.group_id.as_ref()?);
             Some(Membership {
                 state: group.map_or(GroupState::Empty, |group| group.state()),
                 generation: group.map_or(0, |group| group.generation()),
                 strategy: group
-                    .and_then(|group| group.assignor())
+                    .and_then(|group| group.strategy())
                     .unwrap_or(member.spec.config.partition_assignment_strategy[0]),
             })
         });
@@ -135,7 +135,7 @@ impl<'a> Readers<'a> {
             owners.extend(
                 member
                     .into_iter()
-                    .flat_map(|member| partitions.iter().map(|partition| (partition, Member { app: None, ..*member }))),
+                    .flat_map(|member| partitions.iter().map(|partition| (*partition, Member { app: None, ..*member }))),
             );
         }
         for member in members {
@@ -177,7 +177,7 @@ impl<'a> Readers<'a> {
 }
 
 /// Clients whose process has died while the coordinator still counts it a member, with what it was assigned.
-pub(super) fn dead_members<'a>(world: &'a World, audience: Option<&Audience>) -> Vec<(&'a Name, &'a [TopicPartition])> {
+pub(super) fn dead_members<'a>(world: &'a World, audience: Option<&Audience>) -> Vec<(&'a Name, Vec<&'a TopicPartition>)> {
     let Some(Audience::Group(group)) = audience else { return Vec::new() };
     let ledger = &world.observer().ledger;
     let members = world.describe_group(group).into_iter().flat_map(|group| group.members());

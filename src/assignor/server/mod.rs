@@ -10,13 +10,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use crate::protocol::{Name, TopicPartition, hash_map_order};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Assignor {
-    Uniform,
-    Range,
-}
+use crate::protocol::{Name, ServerAssignor, TopicPartition, hash_map_order};
 
 pub struct Member<'a> {
     pub id: &'a Name,
@@ -37,18 +31,18 @@ struct Topic<'a> {
 }
 
 /// Each member's new target, sorted, in the order of `members`.
-pub fn assign(assignor: Assignor, counts: &BTreeMap<Name, i32>, members: &[Member]) -> Vec<Vec<TopicPartition>> {
+pub fn assign(assignor: ServerAssignor, counts: &BTreeMap<Name, i32>, members: &[Member]) -> Vec<Vec<TopicPartition>> {
     let order = match assignor {
-        Assignor::Uniform => hash_map_order(&members.iter().map(|member| &**member.id).collect::<Vec<_>>()),
-        Assignor::Range => range::order(members),
+        ServerAssignor::Uniform => hash_map_order(&members.iter().map(|member| &**member.id).collect::<Vec<_>>()),
+        ServerAssignor::Range => range::order(members),
     };
     let mut topics = topics(counts, order.iter().map(|&index| &members[index]));
     // The coordinator compares names, so a topic that does not exist can make subscriptions differ.
     let equal = members.windows(2).all(|pair| pair[0].topics == pair[1].topics);
     match assignor {
-        Assignor::Uniform if equal => homogeneous::assign(&mut topics, members.len()),
-        Assignor::Uniform => heterogeneous::assign(&mut topics, members.len()),
-        Assignor::Range => range::assign(&mut topics),
+        ServerAssignor::Uniform if equal => homogeneous::assign(&mut topics, members.len()),
+        ServerAssignor::Uniform => heterogeneous::assign(&mut topics, members.len()),
+        ServerAssignor::Range => range::assign(&mut topics),
     }
     let mut targets = vec![Vec::new(); members.len()];
     for topic in topics {

@@ -1,10 +1,10 @@
 //! Small examples of each rule. The conformance suite compares with Kafka's own classes.
 
-use super::Assignor::{Range, Uniform};
+use super::ServerAssignor::{Range, Uniform};
 use super::*;
 
 /// A member is its id (with `@instance` if static), its topics and its previous target.
-fn targets(assignor: Assignor, counts: &[(&str, i32)], members: &[(&str, &str, &str)]) -> Vec<String> {
+fn targets(assignor: ServerAssignor, counts: &[(&str, i32)], members: &[(&str, &str, &str)]) -> Vec<String> {
     let counts = counts.iter().map(|&(topic, count)| (topic.into(), count)).collect();
     let parse = |&(ids, topics, target): &(&str, &str, &str)| -> (Vec<Name>, Vec<Name>, Vec<TopicPartition>) {
         let target = target.split_whitespace().map(|text| TopicPartition::parse(text).unwrap()).collect();

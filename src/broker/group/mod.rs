@@ -4,30 +4,33 @@
 //! runs once the high watermark has passed it, and the whole state can be rebuilt by reading the log.
 
 mod classic;
-mod join;
-mod liveness;
+mod consumer;
+mod describe;
+mod migration;
 mod offsets;
 pub mod records;
-mod sync;
+mod state;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use classic::ClassicGroup;
-pub use classic::GroupDescription;
+pub use describe::GroupDescription;
 use records::GroupRecord;
+use state::{Group, Members};
 
 use super::partition::Waiter;
 use super::{Broker, Work};
 use crate::config::BrokerConfig;
 use crate::log::{ChunkStore, Missing};
-use crate::node::{ClusterFact, Connection, Cx, GroupFact, Rng, Timers};
+use crate::node::{ClusterFact, Connection, Cx, GroupFact, Peer, Rng, Timers, TopicImage};
 use crate::protocol::*;
 
 const LOAD_BUFFER_BYTES: i64 = 1024 * 1024;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct GroupCoordinator {
-    groups: BTreeMap<Name, ClassicGroup>,
+    groups: BTreeMap<Name, Group>,
     /// Each group's next timer.
     timers: Timers<Name>,
 }
@@ -38,11 +41,18 @@ impl GroupCoordinator {
     }
 }
 
+/// Where a request comes from.
+pub struct Caller {
+    pub connection: Connection,
+    pub instance_id: Option<Name>,
+}
+
 /// What a group's handler may use.
-struct GroupCx<'a> {
+pub struct GroupCx<'a> {
     now: Millis,
     rng: &'a mut Rng,
     config: &'a BrokerConfig,
+    topics: &'a BTreeMap<Name, Rc<TopicImage>>,
     out: Vec<Output>,
 }
 
@@ -58,6 +68,16 @@ impl GroupCx<'_> {
         self.out.push(Output::Reply(connection, response.unwrap_or_else(Response::Error)));
     }
 
+    fn write(&mut self, records: Vec<GroupRecord>, then: Completion) {
+        self.out.push(Output::Write(records, then));
+    }
+
+    fn note_issued(&mut self, member_id: &Name, caller: &Caller) {
+        if let Peer::Process(process) = caller.connection.peer {
+            self.note(GroupFact::IdIssued { member_id: member_id.clone(), process });
+        }
+    }
+
     fn note(&mut self, fact: GroupFact) {
         self.out.push(Output::Note(fact));
     }
@@ -65,8 +85,9 @@ impl GroupCx<'_> {
 
 /// What is left to do once a write is replicated.
 #[derive(Clone, Debug)]
-pub(super) enum Completion {
+pub enum Completion {
     Nothing,
+    Reply(Connection, Response),
     Sync { generation: i32, assignments: Vec<(Name, Vec<TopicPartition>)> },
     OffsetCommit(Connection, Offsets),
     OffsetFetch(Connection, Vec<TopicPartition>),
@@ -75,37 +96,25 @@ pub(super) enum Completion {
 impl Broker {
     pub(super) fn serve_group(
         &mut self,
-        connection: Connection,
+        caller: Caller,
         group: Name,
         request: GroupRequest,
         cx: &mut Cx,
         store: &mut ChunkStore,
     ) {
         if self.coordinator_of(&group).1 != self.id {
-            return self.respond(connection, Response::Error(ErrorCode::NotCoordinator), cx);
+            return self.respond(caller.connection, Response::Error(ErrorCode::NotCoordinator), cx);
         }
         self.with_group(group, cx, store, |group, cx| {
-            let outcome = match request {
-                GroupRequest::JoinGroup(request) => group.join(connection, request, cx),
-                GroupRequest::SyncGroup { member, assignments } => group.sync(connection, &member, assignments, cx),
-                GroupRequest::Heartbeat { member } => group.heartbeat(connection, &member, cx),
-                GroupRequest::LeaveGroup { member_id, reason } => group.leave(connection, &member_id, reason, cx),
-                GroupRequest::OffsetCommit { member, offsets } => group.commit(connection, &member, offsets, cx),
-                GroupRequest::OffsetFetch { partitions } => {
-                    // It queues behind commits in flight, so a new owner sees its predecessor's last one.
-                    cx.out.push(Output::Write(Vec::new(), Completion::OffsetFetch(connection, partitions)));
-                    Ok(())
-                }
-            };
-            if let Err(error) = outcome {
-                cx.reply(connection, Err(error));
+            if let Err(error) = group.serve(&caller, request, cx) {
+                cx.reply(caller.connection, Err(error));
             }
         });
     }
 
     pub(super) fn expire_group_timers(&mut self, cx: &mut Cx, store: &mut ChunkStore) {
         while let Some(group) = self.coordinator.timers.pop_due(cx.now) {
-            self.with_group(group, cx, store, ClassicGroup::expire_timers);
+            self.with_group(group, cx, store, Group::expire_timers);
         }
     }
 
@@ -117,12 +126,7 @@ impl Broker {
         cx: &mut Cx,
         store: &mut ChunkStore,
     ) {
-        self.with_group(group, cx, store, |group, cx| match completion {
-            Completion::Nothing => {}
-            Completion::Sync { generation, assignments } => group.finish_sync(generation, assignments, written, cx),
-            Completion::OffsetCommit(connection, offsets) => group.finish_commit(connection, offsets, written, cx),
-            Completion::OffsetFetch(connection, partitions) => cx.reply(connection, Ok(group.committed(partitions))),
-        });
+        self.with_group(group, cx, store, |group, cx| group.complete(completion, written, cx));
     }
 
     /// Runs a handler on a group and carries out what it asked for.
@@ -131,16 +135,16 @@ impl Broker {
         name: Name,
         cx: &mut Cx,
         store: &mut ChunkStore,
-        handler: impl FnOnce(&mut ClassicGroup, &mut GroupCx),
+        handler: impl FnOnce(&mut Group, &mut GroupCx),
     ) {
         let known = self.coordinator.groups.contains_key(&name);
         let group = self.coordinator.groups.entry(name.clone()).or_default();
-        let mut group_cx = GroupCx { now: cx.now, rng: cx.rng, config: &self.config, out: Vec::new() };
+        let mut group_cx = GroupCx { now: cx.now, rng: cx.rng, config: &self.config, topics: &self.topics, out: Vec::new() };
         handler(group, &mut group_cx);
-        match group.timers.deadline() {
+        match group.deadline() {
             Some(at) => {
                 // A first join stores the group, still empty. Its answer does not wait for that.
-                if !known {
+                if !known && matches!(group.members, Members::Classic(_)) {
                     let empty = ClassicGroup::default().metadata(&[], group_cx.now);
                     group_cx.out.insert(0, Output::Write(vec![empty], Completion::Nothing));
                 }
@@ -190,7 +194,7 @@ impl Broker {
         } else if offset > 0 {
             let here = |group: &&Name| self.coordinator_of(group).0 == partition;
             for group in self.coordinator.groups.keys().filter(here).cloned().collect::<Vec<_>>() {
-                self.with_group(group, cx, store, ClassicGroup::finish_loading);
+                self.with_group(group, cx, store, Group::finish_loading);
             }
         }
         Ok(())

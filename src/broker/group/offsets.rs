@@ -1,32 +1,21 @@
-//! OffsetCommit and OffsetFetch.
+//! OffsetCommit and OffsetFetch, which are the same under both protocols but for who may commit.
 
-use super::classic::ClassicGroup;
 use super::records::GroupRecord;
-use super::{Completion, GroupCx, Output};
+use super::state::{Group, Members};
+use super::{Caller, Completion, GroupCx};
 use crate::node::{Connection, GroupFact};
 use crate::protocol::*;
 
-impl ClassicGroup {
-    /// Only the generation is checked: not who owns the partition, nor whether the offset makes sense.
-    pub fn commit(
-        &mut self,
-        connection: Connection,
-        claim: &Generation,
-        offsets: Offsets,
-        cx: &mut GroupCx,
-    ) -> Result<(), ErrorCode> {
-        // A consumer that uses assign() has no generation, and may commit while the group has no members.
-        if claim.id >= 0 || self.state != GroupState::Empty {
-            let index = self.validate(claim)?;
-            if self.state == GroupState::CompletingRebalance {
-                return Err(ErrorCode::RebalanceInProgress);
-            }
-            self.members[index].restart_session(&mut self.timers, cx.now);
+impl Group {
+    pub fn commit(&mut self, caller: &Caller, claim: &Generation, offsets: Offsets, cx: &mut GroupCx) -> Result<(), ErrorCode> {
+        match &mut self.members {
+            Members::Classic(group) => group.accept_commit(caller, claim, cx.now)?,
+            Members::Consumer(group) => group.accept_commit(claim, &offsets)?,
         }
         let records = offsets
             .iter()
             .map(|(partition, offset)| GroupRecord::Offset { partition: partition.clone(), offset: *offset });
-        cx.out.push(Output::Write(records.collect(), Completion::OffsetCommit(connection, offsets)));
+        cx.write(records.collect(), Completion::OffsetCommit(caller.connection, offsets));
         Ok(())
     }
 

@@ -23,7 +23,7 @@ impl Commit {
     fn failure(&self, exception: Exception) -> ClientFact {
         match self.how {
             CommitKind::Sync | CommitKind::Async => ClientFact::Error(exception),
-            CommitKind::Auto | CommitKind::BeforeRejoin | CommitKind::OnClose => ClientFact::Logged(exception),
+            _ => ClientFact::Logged(exception),
         }
     }
 }
@@ -40,12 +40,12 @@ struct Blocking {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Commits {
-    /// `None` without auto-commit. It is not a timer: only `poll()` looks at it.
+    /// `None` without auto-commit. In Java it is not a timer: only `poll()` looks at it.
     pub next_auto_commit: Option<Millis>,
     serial: u64,
     blocking: Option<Blocking>,
     /// The commit before a rejoin has been started.
-    rejoining: bool,
+    pub rejoining: bool,
     /// Asynchronous commits that wait for the coordinator to be found.
     unsent: Vec<Commit>,
     in_flight: usize,
@@ -77,7 +77,7 @@ impl Consumer {
     /// Starts `commitSync()`, of these offsets or of every position. Wait with [`Consumer::is_committing`].
     pub fn commit_sync(&mut self, offsets: Option<Offsets>, cx: &mut Cx) {
         self.run_commit_callbacks(cx);
-        let offsets = offsets.unwrap_or_else(|| self.all_consumed());
+        let offsets = offsets.unwrap_or_else(|| self.committable());
         self.commit_blocking(offsets, CommitKind::Sync, self.config.default_api_timeout_ms, cx);
         self.read_join_response(cx);
     }
@@ -88,19 +88,21 @@ impl Consumer {
 
     pub fn commit_async(&mut self, cx: &mut Cx) {
         self.run_commit_callbacks(cx);
-        self.commit_in_background(CommitKind::Async, cx);
+        self.commit_in_background(self.committable(), CommitKind::Async, cx);
         self.read_join_response(cx);
     }
 
     pub(super) fn auto_commit_if_due(&mut self, cx: &mut Cx) {
-        if self.commits.next_auto_commit.is_some_and(|at| at <= cx.now) {
+        // The newer consumer lets only one be in flight.
+        let free = self.reconciler.is_none() || self.commits.in_flight + self.commits.unsent.len() == 0;
+        if free && self.commits.next_auto_commit.is_some_and(|at| at <= cx.now) {
             self.restart_auto_commit(cx.now);
-            self.commit_in_background(CommitKind::Auto, cx);
+            self.commit_in_background(self.committable(), CommitKind::Auto, cx);
         }
     }
 
     pub(super) fn restart_auto_commit(&mut self, now: Millis) {
-        if let Some(at) = &mut self.commits.next_auto_commit {
+        if !self.is_librdkafka() && let Some(at) = &mut self.commits.next_auto_commit {
             *at = now + self.config.auto_commit_interval_ms.max(1);
         }
     }
@@ -108,20 +110,21 @@ impl Consumer {
     /// Says whether the rejoin may go ahead.
     pub(super) fn commit_before_rejoin(&mut self, cx: &mut Cx) -> bool {
         if self.config.enable_auto_commit && !std::mem::replace(&mut self.commits.rejoining, true) {
-            self.commit_blocking(self.all_consumed(), CommitKind::BeforeRejoin, self.config.max_poll_interval_ms, cx);
+            self.commit_blocking(self.committable(), CommitKind::BeforeRejoin, self.config.max_poll_interval_ms, cx);
         }
         self.commits.rejoining = self.is_committing();
         !self.commits.rejoining
     }
 
-    /// An eager member hands out nothing more between that last commit and giving its partitions up.
-    pub(super) fn is_pending_revocation(&self) -> bool {
-        self.commits.rejoining && !self.is_cooperative()
+    /// It is out of the group, so the commit cannot succeed.
+    pub(super) fn abandon_commit_before_rejoin(&mut self) {
+        self.commits.blocking.take_if(|blocking| blocking.commit.how == CommitKind::BeforeRejoin);
+        self.commits.rejoining = false;
     }
 
     pub(super) fn auto_commit_on_close(&mut self, timeout: Millis, cx: &mut Cx) {
         if self.config.enable_auto_commit {
-            self.commit_blocking(self.all_consumed(), CommitKind::OnClose, timeout, cx);
+            self.commit_blocking(self.committable(), CommitKind::OnClose, timeout, cx);
         }
     }
 
@@ -143,8 +146,7 @@ impl Consumer {
         }
     }
 
-    fn commit_in_background(&mut self, how: CommitKind, cx: &mut Cx) {
-        let offsets = self.all_consumed();
+    pub(super) fn commit_in_background(&mut self, offsets: Offsets, how: CommitKind, cx: &mut Cx) {
         if !offsets.is_empty() {
             let commit = self.commits.next(offsets, how);
             self.commits.unsent.push(commit);
@@ -169,10 +171,14 @@ impl Consumer {
     }
 
     fn send_commit(&mut self, mut commit: Commit, cx: &mut Cx) {
-        if !self.subscription.is_empty() {
-            if self.membership.is_rebalancing() {
+        if let Some(reconciler) = &self.reconciler {
+            commit.generation = reconciler.claim();
+        } else if self.subscribes {
+            // librdkafka leaves that to the coordinator.
+            let may_try = self.is_librdkafka() && self.membership.generation.id >= 0;
+            if self.membership.is_rebalancing() && !may_try {
                 return self.commit_ended(&commit, Some(ErrorCode::RebalanceInProgress.into()), cx);
-            } else if !self.membership.is_stable() {
+            } else if !self.membership.is_stable() && !may_try {
                 return self.commit_ended(&commit, Some(Exception::COMMIT_FAILED), cx);
             }
             commit.generation = self.membership.generation.clone();
@@ -186,10 +192,21 @@ impl Consumer {
     pub(super) fn commit_answered(&mut self, commit: Commit, response: Response, cx: &mut Cx) {
         self.commits.in_flight -= 1;
         let Response::Error(error) = response else {
+            self.forget_stored(&commit.offsets);
             cx.note(ClientFact::CommitDone { offsets: commit.offsets.clone(), how: commit.how });
             return self.commit_ended(&commit, None, cx);
         };
+        let has_epoch = self.reconciler.as_ref().is_some_and(|reconciler| reconciler.claim().id > 0);
         let exception = match error {
+            ErrorCode::StaleMemberEpoch if commit.how == CommitKind::BeforeRejoin && has_epoch => {
+                return self.commit_failed_retriably(&commit, cx);
+            }
+            ErrorCode::StaleMemberEpoch if commit.how == CommitKind::Sync => Exception::COMMIT_FAILED,
+            ErrorCode::UnknownMemberId if self.reconciler.is_some() => Exception::COMMIT_FAILED,
+            ErrorCode::FencedInstanceId if commit.how != CommitKind::Sync => {
+                self.fatal = Some(error.into());
+                error.into()
+            }
             ErrorCode::RebalanceInProgress => {
                 self.membership.request_rejoin(RebalanceReason::MemberRejoined);
                 error.into()
@@ -225,9 +242,10 @@ impl Consumer {
 
     fn commit_ended(&mut self, commit: &Commit, exception: Option<Exception>, cx: &mut Cx) {
         let failure = exception.map(|exception| commit.failure(exception));
+        let awaited = self.commits.blocking.take_if(|blocking| blocking.commit.serial == commit.serial).is_some();
         if matches!(commit.how, CommitKind::Auto | CommitKind::Async) {
             self.commits.failures.extend(failure);
-        } else if self.commits.blocking.take_if(|blocking| blocking.commit.serial == commit.serial).is_some() {
+        } else if awaited || self.is_librdkafka() {
             cx.out.extend(failure.map(Into::into));
         }
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::positions::Position;
 use super::{Call, Consumer};
 use crate::client::network::Route;
+use crate::config::Library;
 use crate::node::{ClientFact, Cx, PositionedBy, earliest};
 use crate::protocol::*;
 
@@ -13,6 +14,8 @@ use crate::protocol::*;
 pub(super) struct Fetcher {
     sessions: BTreeMap<BrokerId, Session>,
     buffer: VecDeque<CompletedFetch>,
+    /// The unbroken run of each partition's records that is in the buffer. librdkafka fetches on from its end.
+    queued: BTreeMap<TopicPartition, Range<Offset>>,
     /// When a fetch or an offset lookup that is backing off may go again.
     pub retry_at: Option<Millis>,
 }
@@ -60,9 +63,14 @@ impl Consumer {
     pub(super) fn collect_fetch(&mut self) -> Vec<Records> {
         let mut collected = Vec::new();
         let mut room = self.config.max_poll_records;
-        let revoking = self.is_pending_revocation();
-        while let Some(fetch) = self.fetcher.buffer.front_mut().filter(|_| room > 0) {
-            let current = |position: &&mut Position| **position == Position::At(fetch.next_offset) && !revoking;
+        let mut paused = Vec::new();
+        while room > 0 && let Some(mut fetch) = self.fetcher.buffer.pop_front() {
+            if self.is_paused(&fetch.partition) && !self.is_librdkafka() {
+                paused.push(fetch);
+                continue;
+            }
+            let wanted = self.is_fetchable(&fetch.partition);
+            let current = |position: &&mut Position| **position == Position::At(fetch.next_offset) && wanted;
             match (self.assignment.get_mut(&fetch.partition).filter(current), &fetch.batches) {
                 (Some(position), Ok(batches)) if !batches.is_empty() => {
                     let mut rest = fetch.records(&batches[0]);
@@ -70,39 +78,66 @@ impl Consumer {
                     room -= records.count();
                     fetch.next_offset = records.offsets.end;
                     *position = Position::At(fetch.next_offset);
+                    if let Ok(batches) = &mut fetch.batches {
+                        batches.pop_front_if(|_| rest.count() == 0);
+                    }
+                    if let Some(queued) = self.fetcher.queued.get_mut(&fetch.partition) {
+                        queued.start = fetch.next_offset;
+                    }
                     collected.push(records);
-                    let Ok(batches) = &mut fetch.batches else { continue };
-                    batches.pop_front_if(|_| rest.count() == 0);
                     // As in Kafka, a fetch that ends exactly at the limit stays in the buffer until the next poll.
-                    continue;
+                    self.fetcher.buffer.push_front(fetch);
                 }
+                (_, Ok(batches)) if batches.is_empty() => {}
                 (Some(position), Err(ErrorCode::OffsetOutOfRange)) => {
                     *position = Position::NeedsReset(PositionedBy::OutOfRange);
                 }
                 (Some(_), Err(_)) => self.metadata.request_update(),
-                _ => {}
+                _ => _ = self.fetcher.queued.remove(&fetch.partition),
             }
-            self.fetcher.buffer.pop_front();
         }
+        self.fetcher.buffer.extend(paused);
         collected
     }
 
-    /// A broker is left alone while anything it sent is still in the buffer.
-    pub(super) fn send_fetches(&mut self, cx: &mut Cx) {
-        if self.is_pending_revocation() {
-            return;
+    fn is_fetchable(&self, partition: &TopicPartition) -> bool {
+        !self.is_paused(partition) && !self.is_pending_revocation(partition)
+    }
+
+    /// Where each partition is to be fetched from now, if at all.
+    fn fetch_offsets(&self) -> Vec<(TopicPartition, Offset)> {
+        let fetchable = self.assignment().filter(|partition| self.is_fetchable(partition));
+        let positions = fetchable.filter_map(|partition| Some((partition, self.position(partition)?)));
+        if self.is_librdkafka() {
+            let queued = |(partition, position): (&TopicPartition, Offset)| {
+                let queued = self.fetcher.queued.get(partition).filter(|queued| queued.start == position);
+                (partition.clone(), position..queued.map_or(position, |queued| queued.end))
+            };
+            let queues: Vec<_> = positions.map(queued).collect();
+            let full = queues.iter().map(|(_, queued)| queued.end - queued.start).sum::<i64>() >= self.config.queued_min_messages;
+            return queues.into_iter().filter(|_| !full).map(|(partition, queued)| (partition, queued.end)).collect();
         }
-        let buffered = self.fetcher.buffer.iter().filter(|fetch| self.position(&fetch.partition).is_some());
-        let busy: BTreeSet<_> = buffered.filter_map(|fetch| self.metadata.leader(&fetch.partition)).collect();
+        // Java leaves a broker alone while anything it sent could still be handed out.
+        let buffered = self.fetcher.buffer.iter().map(|fetch| &fetch.partition);
+        let buffered = buffered.filter(|partition| self.position(partition).is_some() && self.is_fetchable(partition));
+        let busy: BTreeSet<_> = buffered.map(|partition| self.metadata.leader(partition)).collect();
+        let idle = positions.filter(|(partition, _)| !busy.contains(&self.metadata.leader(partition)));
+        idle.map(|(partition, position)| (partition.clone(), position)).collect()
+    }
+
+    pub(super) fn send_fetches(&mut self, cx: &mut Cx) {
         let mut wanted: BTreeMap<BrokerId, BTreeMap<TopicPartition, Offset>> = BTreeMap::new();
-        for (partition, position) in &self.assignment {
-            let (Position::At(offset), Some(leader)) = (position, self.metadata.leader(partition)) else { continue };
+        for (partition, offset) in self.fetch_offsets() {
+            let Some(leader) = self.metadata.leader(&partition) else {
+                self.metadata.request_update();
+                continue;
+            };
             let session = self.fetcher.sessions.entry(leader).or_default();
             if session.not_before > cx.now {
                 let at = session.not_before;
                 self.fetcher.retry_no_later_than(Some(at), cx.now);
-            } else if !session.in_flight && !busy.contains(&leader) {
-                wanted.entry(leader).or_default().insert(partition.clone(), *offset);
+            } else if !session.in_flight {
+                wanted.entry(leader).or_default().insert(partition, offset);
             }
         }
         for (broker, offsets) in wanted {
@@ -150,13 +185,19 @@ impl Consumer {
         for (partition, answer) in answers {
             let Some(&next_offset) = session.offsets.get(&partition) else { continue };
             match answer.as_ref().map(|fetched| fetched.batches.last()) {
-                Ok(Some(last)) => records.push((partition.clone(), next_offset..last.next_offset())),
+                Ok(Some(last)) => {
+                    let queued = self.fetcher.queued.entry(partition.clone()).or_default();
+                    *queued = if queued.end == next_offset { queued.start } else { next_offset }..last.next_offset();
+                    records.push((partition.clone(), next_offset..last.next_offset()));
+                }
                 Ok(None) => continue,
                 Err(error) if error.is_retriable() => {
                     // The broker watches a partition only if it held it when the partition was listed.
                     session.offsets.remove(&partition);
                     session.not_before = retry_at;
                 }
+                // librdkafka would otherwise ask again at once, for as long as the application is busy.
+                Err(_) if self.config.client.library == Library::Librdkafka => session.not_before = retry_at,
                 Err(_) => {}
             }
             let batches = answer.map(|fetched| fetched.batches.into());

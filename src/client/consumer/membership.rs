@@ -1,4 +1,4 @@
-//! A member's side of a rebalance: give up partitions, JoinGroup, (as leader) assign, SyncGroup, take up
+//! A member's side of a classic rebalance: give up partitions, JoinGroup, (as leader) assign, SyncGroup, take up
 //! the new ones. The listener runs only inside `poll()`.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,6 +7,9 @@ use super::{Call, Consumer};
 use crate::assignor;
 use crate::node::{Callback, ClientFact, Cx};
 use crate::protocol::*;
+
+/// librdkafka leaves this long between two joins.
+const JOIN_INTERVAL_MS: Millis = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum MemberState {
@@ -25,7 +28,7 @@ enum Join {
     /// so nobody reads it, and the session that it began runs down.
     Unread(Response),
     /// Elected leader, and looking up topics that only others subscribe to.
-    NeedsMetadata(Vec<(Name, Subscription)>),
+    NeedsMetadata(Box<JoinGroupResponse>),
     /// For the next `poll()` to act on.
     Done(Result<Vec<TopicPartition>, ErrorCode>),
 }
@@ -44,6 +47,8 @@ pub(super) struct Membership {
     last_sticky: Option<(Vec<TopicPartition>, i32)>,
     /// As leader: the partition counts it assigned from, `None` for a topic that did not exist.
     assigned_from: BTreeMap<Name, Option<i32>>,
+    /// The topics that its last JoinGroup named.
+    joined_with: Vec<Name>,
 }
 
 impl Default for Membership {
@@ -58,6 +63,7 @@ impl Default for Membership {
             retry_at: None,
             last_sticky: None,
             assigned_from: BTreeMap::new(),
+            joined_with: Vec::new(),
         }
     }
 }
@@ -73,6 +79,11 @@ impl Membership {
 
     pub fn is_rebalancing(&self) -> bool {
         matches!(self.state, MemberState::PreparingRebalance | MemberState::CompletingRebalance)
+    }
+
+    /// It is in the group, and no rebalance is waiting for it.
+    pub fn is_steady(&self) -> bool {
+        self.is_stable() && self.rejoin.is_none() && matches!(self.join, Join::Idle)
     }
 
     pub fn request_rejoin(&mut self, reason: RebalanceReason) {
@@ -101,13 +112,18 @@ impl Consumer {
         self.metadata.partitions(topic).map(|partitions| partitions.len() as i32)
     }
 
-    /// Takes any rebalance as far as it goes without waiting. Says whether none is left.
+    /// Takes any rebalance as far as it goes without waiting. Says whether none is left. Outside `poll()`, which
+    /// is where librdkafka calls it from too, it stops short of the listener.
     pub(super) fn ensure_active_group(&mut self, cx: &mut Cx) -> Result<bool, Exception> {
         loop {
             if !self.ensure_coordinator(cx) {
                 return Ok(false);
             }
             match std::mem::replace(&mut self.membership.join, Join::Idle) {
+                done @ Join::Done(Ok(_)) if self.left_poll.is_some() => {
+                    self.membership.join = done;
+                    return Ok(false);
+                }
                 Join::Done(Ok(assignment)) if self.membership.is_stable() => self.on_join_complete(assignment, cx),
                 Join::Done(Ok(_)) => self.membership.reset(ErrorCode::UnknownMemberId),
                 Join::Done(Err(error)) => self.on_join_failed(error, cx)?,
@@ -115,6 +131,9 @@ impl Consumer {
                     if self.membership.assigned_from.iter().any(|(topic, count)| self.partition_count(topic) != *count)
                     {
                         self.membership.request_rejoin(RebalanceReason::MetadataChanged);
+                    }
+                    if self.membership.joined_with != self.subscription {
+                        self.membership.request_rejoin(RebalanceReason::SubscriptionChanged);
                     }
                     let Some(reason) = self.membership.rejoin else { return Ok(true) };
                     if self.membership.retry_at.is_none_or(|at| at <= cx.now) && self.on_join_prepare(cx) {
@@ -134,7 +153,9 @@ impl Consumer {
         if self.membership.prepared {
             return true;
         }
-        if !self.commit_before_rejoin(cx) {
+        let keeps_all = self.is_cooperative() && self.membership.generation.id >= 0;
+        // librdkafka commits only what it gives up, so a cooperative member rejoins without its application.
+        if !(keeps_all && self.is_librdkafka()) && (self.left_poll.is_some() || !self.commit_before_rejoin(cx)) {
             return false;
         }
         let owned: Vec<_> = self.assignment.keys().cloned().collect();
@@ -150,14 +171,6 @@ impl Consumer {
         true
     }
 
-    fn give_up(&mut self, callback: Callback, partitions: Vec<TopicPartition>, cx: &mut Cx) {
-        for partition in &partitions {
-            self.assignment.remove(partition);
-        }
-        self.newly_assigned.retain(|partition| self.assignment.contains_key(partition));
-        cx.note(ClientFact::Listener(callback, partitions));
-    }
-
     fn send_join(&mut self, reason: RebalanceReason, cx: &mut Cx) {
         let subscription = |strategy: &Strategy| {
             let (owned, generation) = match (strategy, &self.membership.last_sticky) {
@@ -165,7 +178,8 @@ impl Consumer {
                 _ => (self.assignment.keys().cloned().collect(), self.membership.generation.id),
             };
             let (topics, current_generation) = (self.subscription.clone(), self.membership.generation.id);
-            (*strategy, Subscription { topics, owned, generation, current_generation, group_instance_id: None })
+            let group_instance_id = self.config.group_instance_id.clone();
+            (*strategy, Subscription { topics, owned, generation, current_generation, group_instance_id })
         };
         let request = JoinGroupRequest {
             client_id: self.config.client.client_id.clone(),
@@ -175,7 +189,8 @@ impl Consumer {
             protocols: self.config.partition_assignment_strategy.iter().map(subscription).collect(),
             reason,
         };
-        self.membership.state = MemberState::PreparingRebalance;
+        (self.membership.state, self.membership.joined_with) = (MemberState::PreparingRebalance, self.subscription.clone());
+        self.membership.retry_at = self.is_librdkafka().then_some(cx.now + JOIN_INTERVAL_MS);
         self.send_join_step(GroupRequest::JoinGroup(request), cx);
         cx.note(ClientFact::JoinSent);
     }
@@ -195,7 +210,7 @@ impl Consumer {
 
     pub(super) fn join_answered(&mut self, response: Response, cx: &mut Cx) {
         let in_library = self.left_poll.is_none() || self.is_committing() || self.closing.is_some();
-        if in_library || self.membership.has_joined() {
+        if in_library || self.is_librdkafka() || self.membership.has_joined() {
             self.on_join_response(response, cx);
         } else {
             self.membership.join = Join::Unread(response);
@@ -207,10 +222,10 @@ impl Consumer {
         let outcome = match (response, membership.state) {
             (Response::MemberIdRequired(member_id), _) => {
                 cx.note(ClientFact::GivenMemberId(member_id.clone()));
-                membership.generation = Generation { id: -1, member_id };
+                (membership.generation, membership.retry_at) = (Generation { id: -1, member_id }, None);
                 Err(ErrorCode::MemberIdRequired)
             }
-            (Response::JoinGroup(joined), MemberState::PreparingRebalance) => return self.joined(*joined, cx),
+            (Response::JoinGroup(joined), MemberState::PreparingRebalance) => return self.joined(joined, cx),
             (Response::SyncGroup(assignment), MemberState::CompletingRebalance) => {
                 (membership.state, membership.rejoin) = (MemberState::Stable, None);
                 Ok(assignment)
@@ -226,11 +241,11 @@ impl Consumer {
         membership.join = Join::Done(outcome);
     }
 
-    fn joined(&mut self, joined: JoinGroupResponse, cx: &mut Cx) {
+    fn joined(&mut self, joined: Box<JoinGroupResponse>, cx: &mut Cx) {
         let leader = joined.leader == joined.generation.member_id;
         cx.note(ClientFact::Joined { generation: joined.generation.id, leader });
         self.membership.state = MemberState::CompletingRebalance;
-        self.membership.generation = joined.generation;
+        self.membership.generation = joined.generation.clone();
         self.membership.protocol = Some(joined.protocol);
         self.start_heartbeats(cx.now);
         if leader {
@@ -239,7 +254,7 @@ impl Consumer {
                 .iter()
                 .flat_map(|(_, member)| &member.topics)
                 .for_each(|topic| self.metadata.want(topic, cx.now));
-            self.membership.join = Join::NeedsMetadata(joined.members);
+            self.membership.join = Join::NeedsMetadata(joined);
             self.assign_if_metadata_ready(cx);
         } else {
             self.send_sync(Vec::new(), cx);
@@ -247,14 +262,15 @@ impl Consumer {
     }
 
     pub(super) fn assign_if_metadata_ready(&mut self, cx: &mut Cx) {
-        let (Join::NeedsMetadata(members), Some(strategy)) = (&self.membership.join, self.membership.protocol) else {
+        let (Join::NeedsMetadata(joined), Some(strategy)) = (&self.membership.join, self.membership.protocol) else {
             return;
         };
         if self.metadata.is_complete() {
-            let topics: BTreeSet<_> = members.iter().flat_map(|(_, member)| &member.topics).collect();
+            let topics: BTreeSet<_> = joined.members.iter().flat_map(|(_, member)| &member.topics).collect();
             let known: BTreeMap<_, _> =
                 topics.into_iter().map(|topic| (topic.clone(), self.partition_count(topic))).collect();
             let counts = known.iter().filter_map(|(topic, count)| Some((topic.clone(), (*count)?))).collect();
+            let members = if joined.skip_assignment { &[][..] } else { &joined.members };
             let assignments = assignor::assign(strategy, &counts, members).into_iter().collect();
             self.membership.assigned_from = known;
             self.send_sync(assignments, cx);
@@ -287,6 +303,7 @@ impl Consumer {
         let revoked: Vec<_> =
             self.assignment().filter(|owned| assignment.binary_search(owned).is_err()).cloned().collect();
         if !revoked.is_empty() {
+            self.commit_stored_before_revoking(&revoked, cx);
             self.give_up(Callback::Revoked, revoked, cx);
             self.membership.request_rejoin(RebalanceReason::PartitionsRevoked);
         }
@@ -299,16 +316,10 @@ impl Consumer {
         cx.note(ClientFact::Listener(Callback::Assigned, added));
     }
 
-    pub(super) fn give_up_on_close(&mut self, cx: &mut Cx) {
-        if !self.subscription.is_empty() && !self.assignment.is_empty() {
-            let callback = if self.membership.is_stable() { Callback::Revoked } else { Callback::Lost };
-            self.give_up(callback, self.assignment.keys().cloned().collect(), cx);
-        }
-    }
-
-    pub(super) fn leave_group(&mut self, reason: RebalanceReason, cx: &mut Cx) {
+    /// A static member says nothing, so that its place is kept until its session ends.
+    pub(super) fn leave_classic_group(&mut self, reason: RebalanceReason, cx: &mut Cx) {
         let member_id = self.membership.generation.member_id.clone();
-        if self.membership.state != MemberState::Unjoined && !member_id.is_empty() {
+        if self.membership.state != MemberState::Unjoined && !member_id.is_empty() && self.config.group_instance_id.is_none() {
             self.send_to_coordinator(GroupRequest::LeaveGroup { member_id, reason }, Call::LeaveGroup, cx);
         }
         self.membership.reset(ErrorCode::UnknownMemberId);

@@ -1,29 +1,34 @@
-//! The classic consumer. Almost everything happens inside `poll()`, on the application's thread:
-//! joining, auto-commit, finding positions and fetching. Only heartbeats go on in the background.
+//! The consumer. In Java almost everything happens inside `poll()`, on the application's thread: joining, auto-commit,
+//! finding positions and fetching. Only heartbeats go on in the background.
 //!
 //! A blocking call is a method that returns `None` until it is done; the application calls it again
 //! after each input.
 
 mod commits;
+mod coordinator;
 mod fetcher;
 mod heartbeat;
+mod librdkafka;
 mod membership;
 mod positions;
+mod reconciler;
+mod subscription;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use commits::{Commit, Commits};
 use fetcher::Fetcher;
-use heartbeat::Coordinator;
+use coordinator::Coordinator;
 use membership::Membership;
 use positions::Position;
+use reconciler::Reconciler;
 
 use super::Bootstrap;
 use super::metadata::Metadata;
 use super::network::{Network, Route};
 use crate::config::ConsumerConfig;
-use crate::node::{ClientFact, Cx, Input, earliest};
+use crate::node::{Callback, ClientFact, Connection, Cx, Input, earliest};
 use crate::protocol::*;
 
 const CLOSE_TIMEOUT_MS: Millis = 30_000;
@@ -35,6 +40,8 @@ enum Call {
     /// JoinGroup or SyncGroup.
     Join,
     Heartbeat(Generation),
+    /// With the epoch that it carried.
+    ConsumerGroupHeartbeat(i32),
     LeaveGroup,
     OffsetCommit(Commit),
     OffsetFetch,
@@ -53,13 +60,25 @@ pub struct Consumer {
     config: ConsumerConfig,
     network: Network<Call>,
     metadata: Metadata,
-    /// Empty after `assign()`.
+    /// False after `assign()`.
+    subscribes: bool,
     subscription: Vec<Name>,
+    /// It has a pattern, and no topics to match it against yet.
+    awaits_topics: bool,
+    paused: BTreeSet<TopicPartition>,
+    /// librdkafka's stored offsets, as far as they are not committed yet.
+    stored: BTreeMap<TopicPartition, Offset>,
     assignment: BTreeMap<TopicPartition, Position>,
     /// Partitions gained since the application last asked: its `onPartitionsAssigned`.
     newly_assigned: Vec<TopicPartition>,
     coordinator: Coordinator,
     membership: Membership,
+    /// Under the `consumer` protocol, it takes the place of `membership`.
+    reconciler: Option<Reconciler>,
+    /// What the background has met, for the next `poll()` to throw.
+    fatal: Option<Exception>,
+    /// librdkafka has left the group, and the next `poll()` says so.
+    max_poll_exceeded: bool,
     commits: Commits,
     fetcher: Fetcher,
     /// When `poll()` last returned; `None` while it is running.
@@ -81,35 +100,24 @@ impl Consumer {
         Self {
             network: Network::new(bootstrap),
             metadata: Metadata::default(),
+            subscribes: false,
             subscription: Vec::new(),
+            awaits_topics: false,
+            paused: BTreeSet::new(),
+            stored: BTreeMap::new(),
             assignment: BTreeMap::new(),
             newly_assigned: Vec::new(),
             coordinator: Coordinator::default(),
             membership: Membership::default(),
+            reconciler: None,
+            fatal: None,
+            max_poll_exceeded: false,
             commits: Commits::new(&config, now),
             fetcher: Fetcher::default(),
             left_poll: None,
             closing: None,
             config,
         }
-    }
-
-    /// Joins nothing yet: that begins in `poll()`.
-    pub fn subscribe(&mut self, topics: &[Name], cx: &mut Cx) {
-        self.subscription = topics.to_vec();
-        topics.iter().for_each(|topic| self.metadata.want(topic, cx.now));
-        cx.note(ClientFact::Subscribed { group: self.group(), topics: topics.to_vec() });
-    }
-
-    pub fn assign(&mut self, partitions: &[TopicPartition], cx: &mut Cx) {
-        partitions.iter().for_each(|partition| self.metadata.want(&partition.topic, cx.now));
-        self.gain(partitions);
-        cx.note(ClientFact::SelfAssigned { group: self.config.group_id.clone(), partitions: partitions.to_vec() });
-    }
-
-    fn gain(&mut self, partitions: &[TopicPartition]) {
-        self.assignment.extend(partitions.iter().map(|partition| (partition.clone(), Position::Unknown)));
-        self.newly_assigned.extend_from_slice(partitions);
     }
 
     fn group(&self) -> Name {
@@ -125,13 +133,22 @@ impl Consumer {
     ) -> Result<Vec<Records>, Exception> {
         self.left_poll = None;
         self.run_commit_callbacks(cx);
-        self.read_join_response(cx);
-        let active = self.subscription.is_empty() || self.ensure_active_group(cx)?;
+        if let Some(exception) = self.fatal {
+            return Err(exception);
+        }
+        if std::mem::take(&mut self.max_poll_exceeded) {
+            cx.note(ClientFact::Error(Exception::MAX_POLL_EXCEEDED));
+        }
+        let active = self.advance_membership(cx)?;
         for partition in std::mem::take(&mut self.newly_assigned) {
             on_assigned(self, &partition, cx);
         }
-        if active {
+        if self.is_librdkafka() {
+            self.background_commit_if_due(cx);
+        } else if active {
             self.auto_commit_if_due(cx);
+        }
+        if active {
             self.update_positions(cx)?;
         }
         let records = self.collect_fetch();
@@ -144,9 +161,57 @@ impl Consumer {
         self.metadata.refresh_if_due(&mut self.network, Call::Metadata, &self.config.client, cx);
         if !records.is_empty() {
             self.left_poll = Some(cx.now);
-            cx.note(ClientFact::Polled(records.iter().map(Records::count).sum()));
+            let mut polled: Vec<(TopicPartition, Range<Offset>)> = Vec::new();
+            for Records { partition, offsets, .. } in &records {
+                match polled.last_mut().filter(|(last, run)| last == partition && run.end == offsets.start) {
+                    Some((_, run)) => run.end = offsets.end,
+                    None => polled.push((partition.clone(), offsets.clone())),
+                }
+                if self.config.enable_auto_offset_store {
+                    self.store_offset(partition, offsets.end);
+                }
+            }
+            cx.note(ClientFact::Polled(polled));
         }
         Ok(records)
+    }
+
+    /// The application stops polling although the last `poll()` returned nothing.
+    pub fn leave_poll(&mut self, now: Millis) {
+        self.left_poll.get_or_insert(now);
+    }
+
+    /// Says whether it may look up positions and commit.
+    fn advance_membership(&mut self, cx: &mut Cx) -> Result<bool, Exception> {
+        self.match_pattern(cx);
+        if self.awaits_topics || !self.subscribes {
+            Ok(!self.subscribes)
+        } else if self.reconciler.is_some() {
+            self.reconcile(cx);
+            Ok(true)
+        } else {
+            self.read_join_response(cx);
+            self.ensure_active_group(cx)
+        }
+    }
+
+    fn is_in_group(&self) -> bool {
+        self.reconciler.as_ref().map_or(self.membership.is_stable(), Reconciler::has_assignment)
+    }
+
+    fn poll_deadline(&self) -> Option<Millis> {
+        let watched = self.reconciler.as_ref().map_or(self.membership.has_joined(), Reconciler::is_member);
+        self.left_poll.filter(|_| watched).map(|left| left + self.config.max_poll_interval_ms)
+    }
+
+    fn leave_for_want_of_polls(&mut self, cx: &mut Cx) {
+        cx.note(ClientFact::PollTimedOut { max_poll_interval_ms: self.config.max_poll_interval_ms });
+        self.max_poll_exceeded = self.is_librdkafka();
+        self.leave_group(RebalanceReason::PollTimeout, cx);
+    }
+
+    fn leave_group(&mut self, reason: RebalanceReason, cx: &mut Cx) {
+        if self.reconciler.is_some() { self.leave_consumer_group(reason, cx) } else { self.leave_classic_group(reason, cx) }
     }
 
     /// Auto-commits, gives up its partitions and leaves the group. Says whether it has finished.
@@ -163,12 +228,19 @@ impl Consumer {
         if let Closing::Committing { until } = closing
             && (self.commits_settled(cx) || cx.now >= until)
         {
-            self.give_up_on_close(cx);
+            if self.subscribes && !self.assignment.is_empty() {
+                let callback = if self.is_in_group() { Callback::Revoked } else { Callback::Lost };
+                self.give_up(callback, self.assignment().cloned().collect(), cx);
+            }
             self.leave_group(RebalanceReason::MemberLeft, cx);
             closing = Closing::Leaving { until };
         }
         self.closing = Some(closing);
         matches!(closing, Closing::Leaving { until } if !self.awaits_coordinator() || cx.now >= until)
+    }
+
+    pub fn connections(&self) -> impl Iterator<Item = Connection> {
+        self.network.connections()
     }
 
     pub fn disconnect(&mut self, cx: &mut Cx) {
@@ -179,10 +251,17 @@ impl Consumer {
         self.network.handle(input, cx);
         self.handle_responses(cx);
         self.metadata.refresh_if_due(&mut self.network, Call::Metadata, &self.config.client, cx);
-        self.run_heartbeat_thread(cx);
+        if self.reconciler.is_some() { self.run_consumer_heartbeats(cx) } else { self.run_heartbeat_thread(cx) }
         // Giving up on the coordinator fails whatever was in flight to it.
         self.handle_responses(cx);
+        if self.runs_in_background() {
+            self.run_background_thread(cx);
+        }
         self.send_queued_commits(cx);
+    }
+
+    fn runs_in_background(&self) -> bool {
+        self.is_librdkafka() && self.left_poll.is_some() && self.closing.is_none() && self.fatal.is_none()
     }
 
     fn handle_responses(&mut self, cx: &mut Cx) {
@@ -193,7 +272,7 @@ impl Consumer {
         }
         while let Some((call, response)) = self.network.next_finished() {
             let to_coordinator =
-                matches!(call, Call::Join | Call::Heartbeat(_) | Call::OffsetCommit(_) | Call::OffsetFetch);
+                matches!(call, Call::Join | Call::Heartbeat(_) | Call::ConsumerGroupHeartbeat(_) | Call::OffsetCommit(_) | Call::OffsetFetch);
             if to_coordinator && matches!(response, Response::Error(error) if error.is_retriable()) {
                 self.mark_coordinator_unknown(cx);
             }
@@ -205,6 +284,7 @@ impl Consumer {
                 Call::FindCoordinator => self.coordinator_found(response, cx),
                 Call::Join => self.join_answered(response, cx),
                 Call::Heartbeat(generation) => self.heartbeat_answered(&generation, response, cx),
+                Call::ConsumerGroupHeartbeat(epoch) => self.consumer_heartbeat_answered(epoch, response, cx),
                 Call::LeaveGroup => {}
                 Call::OffsetCommit(commit) => self.commit_answered(commit, response, cx),
                 Call::OffsetFetch => self.committed_offsets_fetched(response, cx),
@@ -218,24 +298,21 @@ impl Consumer {
         let close = self.closing.map(|(Closing::Committing { until } | Closing::Leaving { until })| until);
         // What waits for poll() has no timer while the application is elsewhere, and none once it is overdue.
         let in_poll = [self.commits.next_auto_commit, self.membership.retry_at, self.fetcher.retry_at];
-        let in_poll = earliest(in_poll.map(|at| at.filter(|at| *at > now && self.left_poll.is_none())));
+        let attended = self.left_poll.is_none() || self.runs_in_background();
+        let in_poll = earliest(in_poll.map(|at| at.filter(|at| *at > now && attended)));
         earliest([
             self.network.deadline(),
             self.metadata.deadline(),
-            self.heartbeat_deadline(),
+            if self.reconciler.is_some() { self.consumer_heartbeat_deadline() } else { self.heartbeat_deadline() },
             self.commits.deadline(now),
             in_poll,
             close,
         ])
     }
 
-    pub fn assignment(&self) -> impl Iterator<Item = &TopicPartition> {
-        self.assignment.keys()
-    }
-
     pub fn status(&self) -> ConsumerStatus {
         ConsumerStatus {
-            joining: !self.subscription.is_empty() && !self.membership.is_stable(),
+            joining: self.subscribes && !self.is_in_group(),
             buffered: self.fetcher.buffered(),
             next_auto_commit: self.commits.next_auto_commit,
             poll_deadline: self.poll_deadline(),

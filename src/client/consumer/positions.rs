@@ -34,6 +34,7 @@ impl Consumer {
         }
         let position = self.assignment.get_mut(partition).ok_or(Exception::ILLEGAL_STATE)?;
         place(position, partition, offset, PositionedBy::Seek, cx);
+        self.stored.remove(partition);
         Ok(())
     }
 
@@ -43,6 +44,7 @@ impl Consumer {
         let position = self.assignment.get_mut(partition).ok_or(Exception::ILLEGAL_STATE)?;
         let by = if matches!(spec, OffsetSpec::Timestamp(_)) { PositionedBy::SeekToTime } else { PositionedBy::Seek };
         *position = Position::Listing { spec, by, ask_at: Some(now) };
+        self.stored.remove(partition);
         Ok(())
     }
 
@@ -62,6 +64,10 @@ impl Consumer {
             return Ok(());
         }
         self.fetch_committed_offsets(cx);
+        // It may have been given a partition that was added since it last looked.
+        if self.assignment.keys().any(|partition| self.metadata.leader(partition).is_none()) {
+            self.metadata.request_update();
+        }
         let mut requests: BTreeMap<BrokerId, Vec<_>> = BTreeMap::new();
         for (partition, position) in &mut self.assignment {
             if let Position::NeedsReset(by) = *position {

@@ -101,16 +101,16 @@ impl Accumulator {
         config: &ProducerConfig,
         now: Millis,
     ) -> Result<i64, Exception> {
-        let ProducerRecord { key, value, .. } = record;
+        let (fields, headers) = ([record.key, record.value], record.headers);
         let queue = self.queues.entry(partition).or_default();
         let mut added = 0;
         if let Some(ProducerBatch { body: Body::Open(builder), capacity, .. }) = queue.waiting.back_mut() {
             let before = builder.size();
-            builder.try_push(*capacity, timestamp(now), key, value);
+            builder.try_push_with(*capacity, timestamp(now), fields, headers);
             added = builder.size() - before;
         }
         if added == 0 {
-            let capacity = config.batch_size.max(BatchBuilder::upper_bound(key, value));
+            let capacity = config.batch_size.max(record.upper_bound());
             if capacity > config.buffer_memory {
                 return Err(Exception::ILLEGAL_ARGUMENT);
             }
@@ -120,7 +120,7 @@ impl Accumulator {
             self.reserved += capacity;
             let serial = queue.next_serial;
             let mut builder = BatchBuilder::new(Identity { origin: self.origin, serial }, timestamp(now));
-            builder.try_push(capacity, timestamp(now), key, value);
+            builder.try_push_with(capacity, timestamp(now), fields, headers);
             added = builder.size();
             let body = Body::Open(builder);
             queue.waiting.push_back(ProducerBatch {
@@ -143,13 +143,13 @@ impl Accumulator {
     pub fn split(&mut self, partition: &TopicPartition, whole: &ProducerBatch) {
         let Some(sent) = whole.sent() else { return };
         self.release(whole);
-        let records: Vec<_> = sent.records().collect();
+        let records: Vec<_> = sent.records_with_headers().collect();
         let mut skipped = 0;
         for half in records.chunks(records.len().div_ceil(2)) {
             let serial = whole.serial + skipped;
-            let mut builder = BatchBuilder::new(Identity { origin: self.origin, serial }, half[0].timestamp);
-            for record in half {
-                builder.try_push(i64::MAX, record.timestamp, record.key, record.value);
+            let mut builder = BatchBuilder::new(Identity { origin: self.origin, serial }, half[0].0.timestamp);
+            for (record, headers) in half {
+                builder.try_push_with(i64::MAX, record.timestamp, [record.key, record.value], *headers);
             }
             let stamp = match sent.stamp() {
                 ProducerStamp::NONE => ProducerStamp::NONE,

@@ -14,7 +14,7 @@ use super::Bootstrap;
 use super::metadata::Metadata;
 use super::network::Network;
 use crate::config::ProducerConfig;
-use crate::node::{ClientFact, Cx, Input, earliest};
+use crate::node::{ClientFact, Connection, Cx, Input, earliest};
 use crate::protocol::*;
 
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,14 @@ pub struct ProducerRecord<'a> {
     pub partition: Option<i32>,
     pub key: Option<&'a [u8]>,
     pub value: Option<&'a [u8]>,
+    pub headers: Headers<'a>,
+}
+
+impl ProducerRecord<'_> {
+    /// The client's pessimistic guess at a batch that holds only this record.
+    fn upper_bound(self) -> i64 {
+        BatchBuilder::upper_bound(self.key, self.value) + (self.headers.0.len() - Headers::NONE.0.len()) as i64
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -97,19 +105,17 @@ impl Producer {
             self.metadata.request_update();
             return Err(Exception::TIMEOUT);
         }
-        let upper_bound = BatchBuilder::upper_bound(record.key, record.value);
-        if upper_bound > self.config.max_request_size.min(self.config.buffer_memory) {
+        if record.upper_bound() > self.config.max_request_size.min(self.config.buffer_memory) {
             return Err(Exception::RECORD_TOO_LARGE);
         }
-        let key = record.key.filter(|_| !self.config.partitioner_ignore_keys);
-        if let Some(partition) = record.partition.or(key.map(|key| partition_for_key(key, count))) {
+        if let Some(partition) = record.partition.or_else(|| self.config.partitioner.partition(record.key, count)) {
             return self
                 .accumulator
                 .append(TopicPartition::new(record.topic, partition), record, &self.config, cx.now)
                 .map(|_| partition);
         }
         let sticky = self.partitioners.entry(record.topic.clone()).or_default();
-        let partition = sticky.choose(record.topic, count, &self.accumulator, &self.config, cx.rng);
+        let partition = sticky.choose(record.topic, count, &self.accumulator, &self.config, cx);
         let index = partition.partition;
         sticky.produced(self.accumulator.append(partition, record, &self.config, cx.now)?);
         Ok(index)
@@ -142,6 +148,10 @@ impl Producer {
 
     pub fn is_blocked(&self) -> bool {
         self.blocked_until.is_some()
+    }
+
+    pub fn connections(&self) -> impl Iterator<Item = Connection> {
+        self.network.connections()
     }
 
     pub fn disconnect(&mut self, cx: &mut Cx) {

@@ -1,15 +1,16 @@
 //! Where records without a key go: to one partition until it has had `batch.size` bytes, then to a
-//! random one, perhaps the same.
+//! random one, perhaps the same. librdkafka moves on by time instead.
 
 use super::accumulator::Accumulator;
 use crate::config::ProducerConfig;
-use crate::node::Rng;
-use crate::protocol::{Name, TopicPartition};
+use crate::node::{Cx, Rng};
+use crate::protocol::{Millis, Name, Partitioner, TopicPartition};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct StickyPartitioner {
     current: Option<TopicPartition>,
     produced_bytes: i64,
+    chosen_at: Millis,
 }
 
 impl StickyPartitioner {
@@ -19,14 +20,18 @@ impl StickyPartitioner {
         partitions: i32,
         accumulator: &Accumulator,
         config: &ProducerConfig,
-        rng: &mut Rng,
+        cx: &mut Cx,
     ) -> TopicPartition {
         if let Some(current) = &self.current {
             // Leaving a part-filled batch behind would send it small, so the switch waits, within reason.
             let part_filled =
                 || accumulator.waiting(current).and_then(|queue| queue.back()).is_some_and(|last| !last.is_full());
             let quota = config.batch_size.max(1);
-            if self.produced_bytes < quota || (self.produced_bytes < 2 * quota && part_filled()) {
+            let stays = match config.sticky_partitioning_linger_ms {
+                Some(linger) => config.partitioner != Partitioner::Random && cx.now - self.chosen_at < linger,
+                None => self.produced_bytes < quota || (self.produced_bytes < 2 * quota && part_filled()),
+            };
+            if stays {
                 return current.clone();
             }
         }
@@ -35,8 +40,8 @@ impl StickyPartitioner {
         };
         let adaptive = config.partitioner_adaptive_partitioning_enable;
         let queues: Vec<i64> = (0..partitions).map(|partition| if adaptive { queued(partition) } else { 0 }).collect();
-        self.produced_bytes = 0;
-        self.current.insert(TopicPartition::new(topic, pick(&queues, rng))).clone()
+        (self.produced_bytes, self.chosen_at) = (0, cx.now);
+        self.current.insert(TopicPartition::new(topic, pick(&queues, cx.rng))).clone()
     }
 
     pub fn produced(&mut self, bytes: i64) {

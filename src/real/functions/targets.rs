@@ -6,11 +6,12 @@ use serde_json::json;
 use super::assignors::{partitions, spaced};
 use super::groups::{self, Counts, Members};
 use super::{Case, one_in, pick};
-use crate::assignor::server::{self, Assignor};
+use crate::assignor::server;
+use crate::protocol::ServerAssignor;
 use crate::node::Rng;
 use crate::protocol::{Name, Subscription, TopicPartition};
 
-pub const ASSIGNORS: [(&str, Assignor); 2] = [("server-uniform", Assignor::Uniform), ("server-range", Assignor::Range)];
+pub const ASSIGNORS: [(&str, ServerAssignor); 2] = [("server-uniform", ServerAssignor::Uniform), ("server-range", ServerAssignor::Range)];
 
 /// With more than 128, nine numbers can share a bucket of a Java hash set, which then reorganises itself.
 const MOST_PARTITIONS: i64 = 120;
@@ -63,7 +64,7 @@ impl Targets {
     }
 }
 
-fn assignor(name: &str) -> Assignor {
+fn assignor(name: &str) -> ServerAssignor {
     ASSIGNORS.into_iter().find(|known| known.0 == name).expect("an assignor").1
 }
 
@@ -81,7 +82,7 @@ fn subscription(
     }
 }
 
-fn assign(assignor: Assignor, counts: &Counts, members: &[(Name, Subscription)]) -> Vec<Vec<TopicPartition>> {
+fn assign(assignor: ServerAssignor, counts: &Counts, members: &[(Name, Subscription)]) -> Vec<Vec<TopicPartition>> {
     let members = members.iter().map(|(id, member)| server::Member {
         id,
         instance_id: member.group_instance_id.as_ref(),
@@ -92,7 +93,7 @@ fn assign(assignor: Assignor, counts: &Counts, members: &[(Name, Subscription)])
 }
 
 /// The group had targets, and then members joined or left.
-fn inherit(assignor: Assignor, counts: &Counts, members: &mut Members, rng: &mut Rng) {
+fn inherit(assignor: ServerAssignor, counts: &Counts, members: &mut Members, rng: &mut Rng) {
     let veterans = 1 + rng.below(members.len() as i64) as usize;
     for (target, (_, member)) in assign(assignor, counts, &members[..veterans]).into_iter().zip(&mut *members) {
         member.owned = target;

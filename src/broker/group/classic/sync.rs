@@ -1,19 +1,19 @@
 //! SyncGroup: store the leader's assignment, then give each member its share.
 
-use super::classic::{ClassicGroup, Timer};
-use super::{Completion, GroupCx, Output};
-use crate::node::{Connection, GroupFact};
+use super::{ClassicGroup, Timer};
+use crate::broker::group::{Caller, Completion, GroupCx};
+use crate::node::GroupFact;
 use crate::protocol::*;
 
 impl ClassicGroup {
     pub fn sync(
         &mut self,
-        connection: Connection,
+        caller: &Caller,
         claim: &Generation,
         assignments: Vec<(Name, Vec<TopicPartition>)>,
         cx: &mut GroupCx,
     ) -> Result<(), ErrorCode> {
-        let index = self.validate(claim)?;
+        let (index, connection) = (self.validate(caller, claim)?, caller.connection);
         if self.state == GroupState::PreparingRebalance {
             return Err(ErrorCode::RebalanceInProgress);
         }
@@ -28,7 +28,7 @@ impl ClassicGroup {
         self.members[index].awaiting_sync = Some(connection);
         if self.is_leader(&claim.member_id) {
             let record = self.metadata(&assignments, cx.now);
-            cx.out.push(Output::Write(vec![record], Completion::Sync { generation: self.generation, assignments }));
+            cx.write(vec![record], Completion::Sync { generation: self.generation, assignments });
         }
         Ok(())
     }
@@ -54,7 +54,7 @@ impl ClassicGroup {
             }
         }
         self.state = GroupState::Stable;
-        cx.note(GroupFact::RebalanceEnded { generation, protocol: self.protocol, assignment: assignments });
+        cx.note(GroupFact::RebalanceEnded { generation, assignor: self.protocol.map(Strategy::name), assignment: assignments });
         self.answer_syncs(Ok(()), cx);
     }
 

@@ -6,15 +6,20 @@
 //! ```
 //! Any change of membership leads back to PreparingRebalance, and from there to Empty if nobody is left.
 
+mod join;
+mod liveness;
+mod statics;
+mod sync;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::records::{GroupMetadata, GroupRecord, MemberMetadata};
-use super::{GroupCx, Output};
-use crate::node::{Connection, GroupFact, Timers};
+use super::{Caller, Completion, GroupCx};
+use crate::node::{Connection, GroupFact, Pace, Timers};
 use crate::protocol::*;
 
 #[derive(Clone, Debug)]
-pub(super) struct ClassicGroup {
+pub struct ClassicGroup {
     pub state: GroupState,
     pub generation: i32,
     pub protocol: Option<Strategy>,
@@ -25,16 +30,16 @@ pub(super) struct ClassicGroup {
     pub pending_members: BTreeSet<Name>,
     /// Set while a group that was Empty waits for more members.
     pub initial_delay: Option<InitialDelay>,
-    pub offsets: BTreeMap<TopicPartition, Offset>,
     pub timers: Timers<Timer>,
     /// The log's last word on the group listed members.
     had_members: bool,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Member {
+pub struct Member {
     /// Its latest JoinGroup request, which holds its id, timeouts and subscriptions.
     pub joined: JoinGroupRequest,
+    pub instance_id: Option<Name>,
     pub assignment: Vec<TopicPartition>,
     pub awaiting_join: Option<Connection>,
     pub awaiting_sync: Option<Connection>,
@@ -45,20 +50,25 @@ pub(super) struct Member {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct InitialDelay {
+pub struct InitialDelay {
     pub window: Millis,
     pub remaining: Millis,
     pub member_added: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Timer {
+pub enum Timer {
     Session(Name),
     Join,
     Sync,
 }
 
 impl Member {
+    pub fn new(joined: JoinGroupRequest, instance_id: Option<Name>) -> Self {
+        let assignment = Vec::new();
+        Self { joined, instance_id, assignment, awaiting_join: None, awaiting_sync: None, owes_sync: false, is_new: false }
+    }
+
     pub fn id(&self) -> &Name {
         &self.joined.member_id
     }
@@ -82,7 +92,6 @@ impl Default for ClassicGroup {
             members: Vec::new(),
             pending_members: BTreeSet::new(),
             initial_delay: None,
-            offsets: BTreeMap::new(),
             timers: Timers::default(),
             had_members: false,
         }
@@ -95,9 +104,22 @@ impl ClassicGroup {
     }
 
     /// The member's index, if it belongs to this generation.
-    pub fn validate(&self, claim: &Generation) -> Result<usize, ErrorCode> {
-        let index = self.index_of(&claim.member_id).ok_or(ErrorCode::UnknownMemberId)?;
+    pub fn validate(&self, caller: &Caller, claim: &Generation) -> Result<usize, ErrorCode> {
+        let index = self.identify(caller, &claim.member_id)?;
         if claim.id == self.generation { Ok(index) } else { Err(ErrorCode::IllegalGeneration) }
+    }
+
+    /// Only the generation is checked: not who owns the partition, nor whether the offset makes sense.
+    pub fn accept_commit(&mut self, caller: &Caller, claim: &Generation, now: Millis) -> Result<(), ErrorCode> {
+        // A consumer that uses assign() has no generation, and may commit while the group has no members.
+        if claim.id >= 0 || self.state != GroupState::Empty {
+            let index = self.validate(caller, claim)?;
+            if self.state == GroupState::CompletingRebalance {
+                return Err(ErrorCode::RebalanceInProgress);
+            }
+            self.members[index].restart_session(&mut self.timers, now);
+        }
+        Ok(())
     }
 
     pub fn is_leader(&self, member_id: &Name) -> bool {
@@ -130,12 +152,13 @@ impl ClassicGroup {
     /// Starts a rebalance, or sees whether the one under way can now finish its join phase.
     pub fn rebalance(&mut self, reason: RebalanceReason, member_id: &Name, cx: &mut GroupCx) {
         if self.state != GroupState::PreparingRebalance {
-            cx.note(GroupFact::RebalanceStarted { reason, member_id: member_id.clone() });
+            let delay = cx.config.group_initial_rebalance_delay_ms;
+            let pace = if self.state == GroupState::Empty { Pace::InitialDelay(delay) } else { Pace::Joins };
+            cx.note(GroupFact::RebalanceStarted { reason, member_id: member_id.clone(), pace });
             self.answer_syncs(Err(ErrorCode::RebalanceInProgress), cx);
             self.timers.cancel(&Timer::Sync);
             let mut wait = self.rebalance_timeout();
-            if self.state == GroupState::Empty {
-                let window = cx.config.group_initial_rebalance_delay_ms;
+            if let Pace::InitialDelay(window) = pace {
                 self.initial_delay =
                     Some(InitialDelay { window, remaining: (wait - window).max(0), member_added: false });
                 wait = window;
@@ -170,64 +193,21 @@ impl ClassicGroup {
         })
     }
 
-    pub fn replay(&mut self, record: GroupRecord) {
-        match record {
-            GroupRecord::Offset { partition, offset } => _ = self.offsets.insert(partition, offset),
-            GroupRecord::Metadata(metadata) => {
-                self.generation = metadata.generation;
-                self.had_members = !metadata.members.is_empty();
-            }
-        }
+    /// The record that would restore the group as it stands.
+    pub fn present_metadata(&self, now: Millis) -> GroupRecord {
+        let assignments: Vec<_> = self.members.iter().map(|member| (member.id().clone(), member.assignment.clone())).collect();
+        self.metadata(&assignments, now)
     }
 
-    /// Kafka would give the stored members a session timeout to show up. Here they are known to be gone,
-    /// and expire at once.
+    pub fn replay(&mut self, metadata: &GroupMetadata) {
+        self.generation = metadata.generation;
+        self.had_members = !metadata.members.is_empty();
+    }
+
     pub fn finish_loading(&mut self, cx: &mut GroupCx) {
-        cx.note(GroupFact::Loaded(
-            self.offsets.iter().map(|(partition, offset)| (partition.clone(), *offset)).collect(),
-        ));
         if std::mem::take(&mut self.had_members) {
             self.generation += 1;
-            cx.out.push(Output::Write(vec![self.metadata(&[], cx.now)], super::Completion::Nothing));
+            cx.write(vec![self.metadata(&[], cx.now)], Completion::Nothing);
         }
-    }
-}
-
-/// A group as an administrator may see it.
-#[derive(Clone, Copy)]
-pub struct GroupDescription<'a>(pub(super) &'a ClassicGroup);
-
-impl GroupDescription<'_> {
-    pub fn state(self) -> GroupState {
-        self.0.state
-    }
-
-    pub fn generation(self) -> i32 {
-        self.0.generation
-    }
-
-    pub fn assignor(self) -> Option<Strategy> {
-        self.0.protocol
-    }
-
-    pub fn committed(self, partition: &TopicPartition) -> Option<Offset> {
-        self.0.offsets.get(partition).copied()
-    }
-
-    /// When the member will be removed unless it is heard from.
-    pub fn session_expires(self, member_id: &Name) -> Option<Millis> {
-        self.0.timers.get(&Timer::Session(member_id.clone()))
-    }
-
-    /// When the wait of `group.initial.rebalance.delay.ms` ends.
-    pub fn initial_delay_ends(self) -> Option<Millis> {
-        self.0.initial_delay.and(self.0.timers.get(&Timer::Join))
-    }
-}
-
-impl<'a> GroupDescription<'a> {
-    /// Each member's id, what it was last assigned, and whether it is waiting in JoinGroup.
-    pub fn members(self) -> impl Iterator<Item = (&'a Name, &'a [TopicPartition], bool)> {
-        self.0.members.iter().map(|member| (member.id(), &member.assignment[..], member.awaiting_join.is_some()))
     }
 }

@@ -1,50 +1,43 @@
 //! JoinGroup: collect every member, then start a generation and tell its leader who is in it.
 
-use super::classic::{ClassicGroup, InitialDelay, Member, Timer};
-use super::{Completion, GroupCx, Output};
-use crate::node::{Connection, GroupFact};
+use super::{ClassicGroup, InitialDelay, Member, Timer};
+use crate::broker::group::{Caller, Completion, GroupCx};
+use crate::node::GroupFact;
 use crate::protocol::*;
 
 /// How long a member that has never been in a generation may wait for its first.
 const NEW_MEMBER_JOIN_TIMEOUT_MS: Millis = 300_000;
 
 impl ClassicGroup {
-    pub fn join(
-        &mut self,
-        connection: Connection,
-        request: JoinGroupRequest,
-        cx: &mut GroupCx,
-    ) -> Result<(), ErrorCode> {
-        let allowed = cx.config.group_min_session_timeout_ms..=cx.config.group_max_session_timeout_ms;
-        if !allowed.contains(&request.session_timeout_ms) {
-            return Err(ErrorCode::InvalidSessionTimeout);
-        }
+    pub fn join(&mut self, caller: &Caller, mut request: JoinGroupRequest, cx: &mut GroupCx) -> Result<(), ErrorCode> {
         if !request.protocols.iter().any(|(protocol, _)| self.all_support(*protocol)) {
             return Err(ErrorCode::InconsistentGroupProtocol);
         }
-        if request.member_id.is_empty() {
+        if let Some(instance_id) = caller.instance_id.as_ref().filter(|_| request.member_id.is_empty()) {
+            // Its instance id tells a retry from a newcomer, so it need not come back with an id.
+            request.member_id = format!("{instance_id}-{}", cx.rng.uuid()).into();
+ cx.note_issued(&request.member_id, caller);
+            match self.index_of_instance(instance_id) {
+                Some(index) => self.replace_static_member(index, caller.connection, request, cx),
+                None => self.add_member(caller, request, cx),
+            }
+        } else if request.member_id.is_empty() {
             let member_id: Name = format!("{}-{}", request.client_id, cx.rng.uuid()).into();
             self.pending_members.insert(member_id.clone());
             self.timers.set(Timer::Session(member_id.clone()), cx.now + request.session_timeout_ms);
-            cx.reply(connection, Ok(Response::MemberIdRequired(member_id)));
+            cx.reply(caller.connection, Ok(Response::MemberIdRequired(member_id)));
         } else if self.pending_members.remove(&request.member_id) {
-            self.add_member(connection, request, cx);
+            self.add_member(caller, request, cx);
         } else {
-            self.rejoin(connection, request, cx)?;
+            self.rejoin(caller, request, cx)?;
         }
         Ok(())
     }
 
-    fn add_member(&mut self, connection: Connection, request: JoinGroupRequest, cx: &mut GroupCx) {
+    fn add_member(&mut self, caller: &Caller, request: JoinGroupRequest, cx: &mut GroupCx) {
         let member_id = request.member_id.clone();
-        self.members.push(Member {
-            joined: request,
-            assignment: Vec::new(),
-            awaiting_join: Some(connection),
-            awaiting_sync: None,
-            owes_sync: false,
-            is_new: true,
-        });
+        let member = Member::new(request, caller.instance_id.clone());
+        self.members.push(Member { awaiting_join: Some(caller.connection), is_new: true, ..member });
         self.leader.get_or_insert(member_id.clone());
         if let Some(delay) = &mut self.initial_delay {
             delay.member_added = true;
@@ -56,9 +49,9 @@ impl ClassicGroup {
         self.rebalance(RebalanceReason::MemberJoined, &member_id, cx);
     }
 
-    fn rejoin(&mut self, connection: Connection, request: JoinGroupRequest, cx: &mut GroupCx) -> Result<(), ErrorCode> {
+    fn rejoin(&mut self, caller: &Caller, request: JoinGroupRequest, cx: &mut GroupCx) -> Result<(), ErrorCode> {
         let (member_id, reason) = (request.member_id.clone(), request.reason);
-        let index = self.index_of(&member_id).ok_or(ErrorCode::UnknownMemberId)?;
+        let index = self.identify(caller, &member_id)?;
         let unchanged = self.members[index].joined.protocols == request.protocols;
         // A stable group's leader rejoins when it sees new partitions, which its subscription does not show.
         let repeat = match self.state {
@@ -67,10 +60,10 @@ impl ClassicGroup {
             _ => false,
         };
         if repeat {
-            cx.reply(connection, self.join_response(&member_id));
+            cx.reply(caller.connection, self.join_response(&member_id));
         } else {
             self.members[index].joined = request;
-            self.members[index].awaiting_join = Some(connection);
+            self.members[index].awaiting_join = Some(caller.connection);
             self.rebalance(reason, &member_id, cx);
         }
         Ok(())
@@ -99,17 +92,23 @@ impl ClassicGroup {
     fn complete_join(&mut self, cx: &mut GroupCx) {
         self.timers.cancel(&Timer::Join);
         self.initial_delay = None;
-        let absent = self.members.iter().filter(|member| member.awaiting_join.is_none());
+        let absent = self.members.iter().filter(|member| member.awaiting_join.is_none() && member.instance_id.is_none());
+        let (reason, timeout_ms) = (RebalanceReason::RebalanceTimeout, self.rebalance_timeout());
         for member_id in absent.map(|member| member.id().clone()).collect::<Vec<_>>() {
             self.remove(&member_id, cx);
-            cx.note(GroupFact::MemberRemoved { reason: RebalanceReason::RebalanceTimeout, member_id });
+            cx.note(GroupFact::Evicted { member_id: member_id.clone(), reason, timeout_ms });
+            cx.note(GroupFact::MemberRemoved { reason, member_id });
+        }
+        if !self.members.is_empty() && !self.elect_present_leader() {
+            // Only absent static members are left: wait for one to come, or for their sessions to end.
+            return self.timers.set(Timer::Join, cx.now + self.rebalance_timeout());
         }
         self.generation += 1;
         self.protocol = self.vote();
         if self.members.is_empty() {
             self.state = GroupState::Empty;
-            cx.note(GroupFact::RebalanceEnded { generation: self.generation, protocol: None, assignment: Vec::new() });
-            cx.out.push(Output::Write(vec![self.metadata(&[], cx.now)], Completion::Nothing));
+            cx.note(GroupFact::RebalanceEnded { generation: self.generation, assignor: None, assignment: Vec::new() });
+            cx.write(vec![self.metadata(&[], cx.now)], Completion::Nothing);
             return;
         }
         self.state = GroupState::CompletingRebalance;
@@ -131,7 +130,7 @@ impl ClassicGroup {
     }
 
     /// Each member votes for the first of its assignors that everyone has.
-    fn vote(&self) -> Option<Strategy> {
+    pub fn vote(&self) -> Option<Strategy> {
         let candidates: Vec<_> = Strategy::ALL.into_iter().filter(|protocol| self.all_support(*protocol)).collect();
         let choice = |member: &Member| {
             member.joined.protocols.iter().map(|(protocol, _)| *protocol).find(|protocol| candidates.contains(protocol))
@@ -144,12 +143,13 @@ impl ClassicGroup {
         winner.filter(|(count, _)| *count > 0).map(|(_, protocol)| protocol)
     }
 
-    fn join_response(&self, member_id: &Name) -> Result<Response, ErrorCode> {
+    pub fn join_response(&self, member_id: &Name) -> Result<Response, ErrorCode> {
         let (protocol, leader) = self.protocol.zip(self.leader.clone()).ok_or(ErrorCode::InconsistentGroupProtocol)?;
         let describe = |member: &Member| Some((member.id().clone(), member.subscription(protocol)?.clone()));
         let members =
             if leader == *member_id { self.in_hash_order().filter_map(describe).collect() } else { Vec::new() };
         let generation = Generation { id: self.generation, member_id: member_id.clone() };
-        Ok(Response::JoinGroup(Box::new(JoinGroupResponse { generation, protocol, leader, members })))
+        let skip_assignment = leader == *member_id && self.state == GroupState::Stable;
+        Ok(Response::JoinGroup(Box::new(JoinGroupResponse { generation, protocol, leader, members, skip_assignment })))
     }
 }

@@ -1,95 +1,39 @@
 //! Walks the events in time order, so that each is checked against the cluster and clients as they then are.
 
+mod groups;
+mod topic_events;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use super::clients::{self, Client};
 use super::reader::{Checked, Fault, Field, Table};
 use super::settings::Warnings;
-use super::topics::{self, Topics};
-use super::{Action, ClusterSpec, Event, TopicSpec, cluster, duration, limits};
-use crate::app::ClientSpec;
+use super::topics::Topics;
+use super::verbs::{Verb, Written};
+use super::{Action, ClusterSpec, Event, TopicSpec, cluster, commands, duration, limits};
+use crate::app::{ClientSpec, Steer};
 use crate::config::wording::{nearest, one_of, quote, thousands};
+use crate::node;
 use crate::protocol::{Millis, Name};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Verb {
-    Start,
-    Stop,
-    Crash,
-    Add,
-    Remove,
-    Send,
-    Set,
-    Seek,
-    CreateTopic,
-    Reboot,
-}
-
-/// Each verb with its word, what messages call its event, and its fields beside `at` and `do`.
-const VERBS: [(Verb, &str, &str, &[&str]); 10] = [
-    (Verb::Start, "start", "a `start` event", &["target"]),
-    (Verb::Stop, "stop", "a `stop` event", &["target"]),
-    (Verb::Crash, "crash", "a `crash` event", &["target"]),
-    (Verb::Add, "add", "an `add` event", &["producer", "consumer"]),
-    (Verb::Remove, "remove", "a `remove` event", &["target"]),
-    (Verb::Send, "send", "a `send` event", &["target", "key", "value", "partition", "count", "tombstone"]),
-    (
-        Verb::Set,
-        "set",
-        "a `set` event",
-        &["target", "config", "rate", "count", "keys", "value_size", "partition", "work", "commit", "latency"],
-    ),
-    (Verb::Seek, "seek", "a `seek` event", &["target", "partition", "to"]),
-    (
-        Verb::CreateTopic,
-        "create_topic",
-        "a `create_topic` event",
-        &["topic", "partitions", "replication_factor", "replicas", "config"],
-    ),
-    (Verb::Reboot, "reboot", "a `reboot` event", &[]),
-];
-
-/// An `[[events]]` table whose time, verb and field names are known to be good.
-#[derive(Clone, Copy)]
-pub struct Written<'a> {
-    at: Millis,
-    verb: Verb,
-    word: &'static str,
-    table: Table<'a>,
-}
-
-impl<'a> Written<'a> {
-    pub fn read(table: Table<'a>) -> Checked<Self> {
-        let (verb, word, what, fields) = VERBS[table.require("do")?.choice(&VERBS.map(|(_, word, ..)| word))?];
-        let table = table.called(what).only(&[&["at", "do"], fields].concat())?;
-        Ok(Self { at: table.require("at")?.duration()?, verb, word, table })
-    }
-
-    /// Clients may name a topic before it is created, so topics are defined ahead of the walk.
-    pub fn define_topic(self, topics: &mut Topics, warnings: &mut Warnings) -> Checked<()> {
-        if self.verb == Verb::CreateTopic {
-            topics.define(self.table.require("topic")?, self.table, warnings)?;
-        }
-        Ok(())
-    }
-
-    fn added_id(self) -> Option<&'a str> {
-        let client = self.table.get("producer").or(self.table.get("consumer"))?;
-        client.value.get_ref().get("id")?.get_ref().as_str()
-    }
-}
-
 enum Step<'a> {
-    /// The start that a client's `start` field implies.
+    /// The start that a client's `start` field, or a rolling restart, implies.
     Start(Name),
+    /// A rolling restart stops the client, and gives it the event's `config`.
+    Roll(Name, Table<'a>),
     Written(Written<'a>),
 }
 
 pub struct Timeline<'a> {
     /// By time, then rank: declared clients first, then events as written. An added client's start has the rank of
-    /// its `add`, so an event appended to the document comes after everything else at its time.
-    agenda: BTreeMap<(Millis, usize), Step<'a>>,
+    /// its `add`, so an event appended to the document comes after everything else at its time. The steps of a
+    /// rolling restart share its rank, and go by the last number.
+    agenda: BTreeMap<(Millis, usize, i64), Step<'a>>,
+    events: Vec<Event>,
+    /// Started, and not stopped or crashed since.
+    running: BTreeSet<Name>,
+    restarts: i64,
     topics: &'a Topics,
     warnings: &'a mut Warnings,
     cluster: Rc<ClusterSpec>,
@@ -111,6 +55,9 @@ impl<'a> Timeline<'a> {
     ) -> Self {
         Self {
             agenda: BTreeMap::new(),
+            events: Vec::new(),
+            running: BTreeSet::new(),
+            restarts: 0,
             topics,
             warnings,
             cluster,
@@ -133,31 +80,42 @@ impl<'a> Timeline<'a> {
             declared.push(self.admit(client, table, 0, declared.len())?);
         }
         for (rank, &event) in (declared.len()..).zip(written) {
-            self.agenda.insert((event.at, rank), Step::Written(event));
+            self.agenda.insert((event.at, rank, 0), Step::Written(event));
         }
 
-        let mut events = Vec::new();
-        while let Some(((at, rank), step)) = self.agenda.pop_first() {
+        while let Some(((at, rank, _), step)) = self.agenda.pop_first() {
             let action = match step {
                 Step::Start(id) => (!self.removed.contains(&id)).then_some(Action::Start(id)),
+                Step::Roll(id, event) => self.roll(id, event, at)?,
                 Step::Written(event) => self.apply(event, rank)?,
             };
-            events.extend(action.map(|action| Event { at, action }));
+            action.into_iter().for_each(|action| self.emit(at, action));
         }
-        Ok((declared, events))
+        Ok((declared, self.events))
     }
 
-    /// `None` if the event is dropped.
-    fn apply(&mut self, event: Written, rank: usize) -> Checked<Option<Action>> {
+    fn emit(&mut self, at: Millis, action: Action) {
+        match &action {
+            Action::Start(id) => {
+                self.provide_dead_letter_topic(id, at);
+                self.running.insert(id.clone());
+            }
+            Action::Stop(id) | Action::Crash(id) | Action::Remove(id) => _ = self.running.remove(id),
+            _ => {}
+        }
+        self.events.push(Event { at, action });
+    }
+
+    /// `None` if the event is dropped, or has put others on the agenda in its place.
+    fn apply(&mut self, event: Written<'a>, rank: usize) -> Checked<Option<Action>> {
         let table = event.table;
         Ok(Some(match event.verb {
             Verb::Reboot => Action::Reboot,
             Verb::Add => Action::Add(self.add(event, rank)?),
-            Verb::CreateTopic => {
-                let topic = self.topics.named(table.require("topic")?)?;
-                self.live_topics.insert(topic.name.clone(), topic.clone());
-                Action::CreateTopic(topic.clone())
-            }
+            Verb::CreateTopic => Action::CreateTopic(self.create_topic(table.require("topic")?)?),
+            Verb::AddPartitions => Action::AddPartitions(self.add_partitions(table)?),
+            Verb::ResetOffsets => self.reset_offsets(table)?,
+            Verb::RollingRestart => return self.rolling_restart(event, rank).map(|()| None),
             verb => {
                 let target = table.require("target")?;
                 match (verb, target.text()?.strip_prefix("topic:")) {
@@ -190,13 +148,21 @@ impl<'a> Timeline<'a> {
                 Action::Remove(id)
             }
             (Verb::Send, ClientSpec::Producer(producer)) => {
-                Action::Send(id, clients::send(table, producer, self.topics)?)
+                Action::Send(id, commands::send(table, producer, self.topics)?)
             }
-            (Verb::Seek, ClientSpec::Consumer(consumer)) => Action::Seek {
+            (Verb::Seek | Verb::Pause | Verb::Resume, ClientSpec::Consumer(consumer)) => Action::Steer {
                 target: id,
-                partition: table
-                    .optional("partition", |field| clients::seek_partition(field, consumer, self.topics))?,
-                to: clients::seek_to(table.require("to")?)?,
+                partition: table.optional("partition", |field| commands::own_partition(field, consumer, self.topics))?,
+                steer: match event.verb {
+                    Verb::Pause => Steer::Pause,
+                    Verb::Resume => Steer::Resume,
+                    _ => Steer::Seek(commands::seek_to(table.require("to")?)?),
+                },
+            },
+            (Verb::Freeze | Verb::Isolate, _) => Action::Strike {
+                target: id,
+                fault: if event.verb == Verb::Freeze { node::Fault::Freeze } else { node::Fault::Isolate },
+                lasts: commands::lasting(table.require("for")?)?,
             },
             (Verb::Set, _) => {
                 check_settable(table, "a `set` event for this client", client.settable())?;
@@ -247,16 +213,6 @@ impl<'a> Timeline<'a> {
         })
     }
 
-    fn set_topic(&mut self, event: Written, name: &str, target: Field) -> Checked<Rc<TopicSpec>> {
-        check_settable(event.table, "a `set` event for a topic", &["config"])?;
-        self.topics.find(name, target)?;
-        let too_early =
-            || target.fault(format!("`target` names topic `{name}`, which is created only after this event"));
-        let topic = self.live_topics.get_mut(name).ok_or_else(too_early)?;
-        *topic = Rc::new(topics::change(topic, event.table, self.warnings)?);
-        Ok(topic.clone())
-    }
-
     fn add(&mut self, event: Written, rank: usize) -> Checked<ClientSpec> {
         let (client, table) = match (event.table.get("producer"), event.table.get("consumer")) {
             (Some(field), None) => {
@@ -276,7 +232,7 @@ impl<'a> Timeline<'a> {
     fn admit(&mut self, client: Client, table: Table, now: Millis, rank: usize) -> Checked<ClientSpec> {
         let (spec, id) = (client.spec.clone(), client.spec.id().clone());
         self.add_rate(client.milli_rate(), table)?;
-        if self.clients.insert(id.clone(), client).is_some() {
+        if self.clients.insert(id.clone(), client.numbered(self.clients.len())).is_some() {
             let message = format!("`id` {} is taken; each client needs its own, even after a `remove`", quote(&id));
             return Err(table.fault_at("id", message));
         }
@@ -285,7 +241,7 @@ impl<'a> Timeline<'a> {
             return Err(table.fault_at("id", message));
         }
         if let Some(at) = clients::start(table, now)? {
-            self.agenda.insert((at, rank), Step::Start(id));
+            self.agenda.insert((at, rank, 0), Step::Start(id));
         }
         Ok(spec)
     }

@@ -1,0 +1,242 @@
+//! Following the facts, to see which of them cause what. Each is looked into before the ledger takes it in.
+
+use super::anomalies::Pass;
+use super::{Anomaly, Cause, Stall, Witness};
+use crate::node::{Callback, ClientFact, ClusterFact, Exit, Fault, OnError, Pace, PositionedBy};
+use crate::observe::ledger::Books;
+use crate::observe::{Audience, Ledger};
+use crate::protocol::*;
+
+impl Ledger {
+    /// By the time of their causes.
+    pub fn anomalies(&self, audience: &Audience) -> Vec<Anomaly> {
+        self.books(audience).map(|books| books.findings.anomalies.list(&books.delivery, &self.writes)).unwrap_or_default()
+    }
+
+    /// Oldest first.
+    pub fn stalls(&self, audience: &Audience, now: Millis) -> Vec<Stall> {
+        self.books(audience).map(|books| books.findings.stalls.list(self.waiting_for(books, now), now)).unwrap_or_default()
+    }
+
+    /// Why the record was repeated or is skipped, if it was or is.
+    pub fn cause_of(&self, audience: &Audience, partition: &TopicPartition, offset: Offset) -> Option<Cause> {
+        let books = self.books(audience)?;
+        let (reading, anomalies) = (books.delivery.partitions.get(partition)?, &books.findings.anomalies);
+        let skipped = offset < reading.resumes_at() && !reading.done.contains(offset);
+        anomalies.why_repeated(partition, offset).or_else(|| skipped.then(|| anomalies.why_skipped(partition, offset)))
+    }
+
+    pub(in crate::observe) fn look_into_cluster(&mut self, now: Millis, fact: &ClusterFact) {
+        match fact {
+            ClusterFact::Group { group, fact } => self.look_into_group(now, group, fact),
+            ClusterFact::PartitionsAdded { topic, added } => {
+                let cause = Cause::new("new-partitions", now, None).with("topic", topic);
+                let added: Vec<_> = added.clone().map(|index| TopicPartition::new(topic, index)).collect();
+                let readers = self.all_books().filter(|books| books.topics.contains(topic) && books.ownership.owned().next().is_some());
+                readers.for_each(|books| books.findings.stalls.begin(&added, cause.clone(), now));
+            }
+            ClusterFact::Truncated { partition, lost } => {
+                let cause = Cause::new("truncated", now, None).with("partition", partition);
+                self.all_books().for_each(|books| books.findings.anomalies.truncate(partition, lost.clone(), &cause));
+            }
+            ClusterFact::Rebooted => {
+                let cause = Cause::new("reboot", now, None);
+                self.clients.values_mut().for_each(|tally| tally.witness = Witness::default());
+                for Books { findings, delivery, ownership, .. } in self.all_books() {
+                    findings.anomalies.end(delivery, |_, _| true, &cause, false);
+                    findings.stalls.begin(ownership.owned(), cause.clone().then("await-start"), now);
+                    (findings.pace, findings.awaited, findings.silent) = Default::default();
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub(in crate::observe) fn look_into_client(&mut self, now: Millis, client: &Name, fact: &ClientFact) {
+        use ClientFact::*;
+        if matches!(fact, Sent(_) | ProduceSent { .. } | Acked { .. } | FetchSent { .. } | FetchAnswered { .. } | HeartbeatSent) {
+            return;
+        }
+        let tally = self.clients.entry(client.clone()).or_default();
+        tally.witness.see(now, fact);
+        let audience = match fact {
+            SelfAssigned { group, .. } => Audience::of(client, group.as_ref()),
+            _ => match tally.audience.clone() {
+                Some(audience) => audience,
+                None => return,
+            },
+        };
+        let member_id = tally.member_id.clone().filter(|member_id| !matches!(fact, Processed(_) | Polled(_)) && self.members.contains_key(member_id));
+        if let (Audience::Group(group), Some(member_id), JoinSent | Joined { .. }) = (&audience, &member_id, fact) {
+            // A classic member's part is to join. The other kind's is to reach the new epoch.
+            let paced = self.groups.get(group).is_some_and(|books| matches!(books.findings.pace, Some(Pace::Heartbeats { .. })));
+            if paced != matches!(fact, JoinSent) {
+                self.heard_from(group, member_id, now);
+            }
+        }
+        let rival = if let Positioned { partition, .. } = fact { self.rival(&audience, partition, client, now) } else { None };
+        let Self { clients, groups, loners, .. } = self;
+        let books = match &audience {
+            Audience::Group(group) => groups.entry(group.clone()).or_default(),
+            Audience::Loner(client) => loners.entry(client.clone()).or_default(),
+        };
+        if let Processed(records) = fact && let Some(reading) = books.delivery.partitions.get(&records.partition) {
+            let producer = || clients.iter().find(|(_, tally)| tally.processes.contains(&records.batch.identity.origin));
+            let sent_at = records.batch.max_timestamp() - timestamp(0);
+            let copied = || Cause::new("producer-retry", sent_at, producer().map(|(producer, _)| producer));
+            books.findings.anomalies.processed(reading, records, copied);
+        }
+        let Some(tally) = clients.get_mut(client) else { return };
+        Inquest { now, client, member_id, closing: tally.closing, witness: &mut tally.witness, books }.look_into(fact, rival);
+    }
+
+    /// Why somebody else is reading the partition too.
+    fn rival(&self, audience: &Audience, partition: &TopicPartition, client: &Name, now: Millis) -> Option<Cause> {
+        let other = self.books(audience)?.findings.anomalies.rival(partition, client)?;
+        let ousted = self.tally(other)?.witness.ousted.clone().map(|cause| cause.then("commit-refused"));
+        Some(ousted.unwrap_or_else(|| Cause::new("two-readers", now, Some(client)).with("other", other)))
+    }
+}
+
+/// One fact of one consumer's, and the books that it goes into.
+struct Inquest<'a> {
+    now: Millis,
+    client: &'a Name,
+    member_id: Option<Name>,
+    closing: bool,
+    witness: &'a mut Witness,
+    books: &'a mut Books,
+}
+
+impl Inquest<'_> {
+    fn cause(&self, kind: &str) -> Cause {
+        Cause::new(kind, self.now, Some(self.client))
+    }
+
+    fn look_into(&mut self, fact: &ClientFact, rival: Option<Cause>) {
+        use ClientFact::*;
+        let client = self.client;
+        let about = |cause: Cause, partition: &TopicPartition, offset| cause.with("partition", partition).with("offset", offset);
+        match fact {
+            Positioned { partition, offset, by } => self.positioned(partition, *offset, *by, rival),
+            Polled(records) => records.iter().for_each(|(partition, run)| self.books.findings.anomalies.handed_out(partition, client, run.end)),
+            Processed(_) => self.resume(|_, cause| cause.kind == "slow-record"),
+            SlowRecord { partition, offset, work } if !self.witness.has_pool() => {
+                self.stall_all(about(self.cause("slow-record"), partition, offset).lasting("work", *work));
+            }
+            Poisoned { partition, offset, then } => {
+                self.resume(|_, cause| cause.kind == "slow-record");
+                let cause = about(self.cause(&format!("poison-{}", then.name())), partition, offset);
+                match then {
+                    OnError::Skip | OnError::DeadLetter => self.books.findings.anomalies.drop_record(partition, *offset, &cause),
+                    OnError::Retry if !self.witness.has_pool() => self.stall_all(cause),
+                    OnError::Retry | OnError::Crash => {}
+                }
+            }
+            Struck { .. } => self.witness.fault_since(self.now, client).into_iter().for_each(|cause| self.stall_all(cause)),
+            Recovered(fault) if self.witness.ousted.is_none() => {
+                self.resume(|_, cause| cause.kind == if *fault == Fault::Freeze { "freeze" } else { "isolate" });
+            }
+            Paused(partitions) => {
+                let cause = self.cause("pause");
+                self.books.findings.stalls.begin(partitions, cause, self.now);
+            }
+            Resumed(partitions) => self.resume(|partition, cause| cause.kind == "pause" && partitions.contains(partition)),
+            PollTimedOut { .. } => {
+                let cause = self.witness.busy("poll-timeout", client, self.now);
+                self.stall_all(self.awaiting(cause.clone(), true));
+                self.fall_silent(&cause);
+                self.witness.ousted.get_or_insert(cause);
+            }
+            GivenMemberId(member_id) => _ = self.books.findings.silent.remove(member_id),
+            SelfAssigned { partitions, .. } | Listener(Callback::Assigned, partitions) => {
+                self.witness.ousted = None;
+                let last = self.books.ownership.rebalances.back();
+                let wait = last.and_then(|last| Some((last.wait.as_ref()?, last.ended_ms.unwrap_or(self.now))));
+                self.books.findings.stalls.end(|partition, _| partitions.binary_search(partition).is_ok(), wait, self.now);
+            }
+            Listener(callback, partitions) => self.let_go(*callback, partitions),
+            Exited(exit) => self.exited(*exit),
+            _ => {}
+        }
+    }
+
+    fn positioned(&mut self, partition: &TopicPartition, offset: Offset, by: PositionedBy, rival: Option<Cause>) {
+        let Some(profile) = &self.witness.profile else { return };
+        let cause = self.cause(match by {
+            PositionedBy::Committed | PositionedBy::Reset => "no-committed-offset",
+            PositionedBy::OutOfRange => "out-of-range",
+            PositionedBy::Seek | PositionedBy::SeekToTime => "seek",
+        });
+        let cause = cause.with("reset", &profile.auto_offset_reset);
+        let (reading, anomalies) = (&*self.books.delivery.reading(partition), &mut self.books.findings.anomalies);
+        if by != PositionedBy::Committed {
+            let from = reading.cursors.get(self.client).copied().unwrap_or(Offset::MAX).min(reading.resumes_at());
+            anomalies.pass_over((partition, reading), from..offset, &cause);
+        }
+        let (behind, ahead) = self.witness.exposure();
+        let commit_interval = profile.auto_commit_interval_ms;
+        let pass = Pass { offsets: offset..offset, behind: behind.into(), ahead: ahead.into(), commit_interval };
+        let chosen = (!matches!(by, PositionedBy::Committed | PositionedBy::Reset)).then_some(cause);
+        anomalies.begin((partition, reading), self.client, pass, chosen, rival);
+    }
+
+    fn let_go(&mut self, callback: Callback, partitions: &[TopicPartition]) {
+        let refused = self.witness.ousted.is_some() || callback == Callback::Lost;
+        let cause = match &self.witness.ousted {
+            Some(ousted) => ousted.clone(),
+            None if self.closing => self.cause("stop"),
+            None if refused => self.witness.fault_since(self.now - 1, self.client).unwrap_or(self.cause("lost")),
+            None => self.cause("rebalance"),
+        };
+        let (client, stall) = (self.client, if self.closing { self.awaiting(cause.clone(), true) } else { cause.clone() });
+        let Books { findings, delivery, ownership, .. } = self.books;
+        let which = |partition: &TopicPartition| partitions.binary_search(partition).is_ok();
+        findings.anomalies.end(delivery, |partition, reader| reader == client && which(partition), &cause, refused);
+        findings.stalls.begin(ownership.owned_by(client).filter(|partition| which(partition)), stall, self.now);
+    }
+
+    fn exited(&mut self, exit: Exit) {
+        let (client, cause) = (self.client, self.witness.exit(exit, self.client, self.now));
+        self.stall_all(self.awaiting(cause.clone(), exit != Exit::Crashed));
+        self.fall_silent(&cause);
+        let Books { findings, delivery, .. } = self.books;
+        findings.anomalies.end(delivery, |_, reader| reader == client, &cause, false);
+        // A pool may still hold records of partitions that it gave up long ago.
+        for (partition, reading) in &delivery.partitions {
+            if let Some(oldest) = reading.pooled.get(client) {
+                let end = reading.committed.unwrap_or(0);
+                findings.anomalies.pass_over((partition, reading), *oldest..end, &cause.clone().then("ahead-pool"));
+            }
+        }
+    }
+
+    /// Adds what its partitions wait for, now that it is gone. `told` says whether it could tell the coordinator.
+    fn awaiting(&self, cause: Cause, told: bool) -> Cause {
+        let Some(profile) = &self.witness.profile else { return cause };
+        let (setting, brokers) = self.books.session(profile.classic);
+        let then = match (profile.subscribes, profile.is_static) {
+            (false, _) => "await-start",
+            (true, true) => "await-static",
+            (true, false) if !told => "await-session",
+            (true, false) => "await-member",
+        };
+        cause.then(then).with("session", setting).lasting("timeout", brokers.unwrap_or(profile.session_timeout_ms))
+    }
+
+    fn fall_silent(&mut self, cause: &Cause) {
+        if let Some(member_id) = self.member_id.clone() {
+            self.books.findings.silent.entry(member_id).or_insert_with(|| cause.clone());
+        }
+    }
+
+    fn stall_all(&mut self, cause: Cause) {
+        self.books.findings.stalls.begin(self.books.ownership.owned_by(self.client), cause, self.now);
+    }
+
+    /// Ends the stalls of its own making for which `which` holds.
+    fn resume(&mut self, which: impl Fn(&TopicPartition, &Cause) -> bool) {
+        let own = |partition: &_, cause: &Cause| cause.client.as_ref() == Some(self.client) && which(partition, cause);
+        self.books.findings.stalls.end(own, None, self.now);
+    }
+}
