@@ -81,8 +81,8 @@ impl Case for GroupId {
     fn kinds(&self, _: &i32) -> Vec<&'static str> {
         let hash = match java_hash_code(&self.id) {
             i32::MIN => "least hash",
-            ..0 => "negative hash",
-            0.. => "positive hash",
+            hash if hash < 0 => "negative hash",
+            _ => "positive hash",
         };
         vec![hash, if self.id.chars().any(|c| c.len_utf16() > 1) { "beyond the BMP" } else { "within the BMP" }]
     }

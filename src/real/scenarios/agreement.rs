@@ -72,7 +72,8 @@ pub fn compare(view: View, real: &[Value]) -> Result<Vec<Row>, String> {
             let mut other = by_key(&reports(view.scenario, nudge)?);
             for row in open {
                 let figure = other.remove(&(row.at_ms, row.path.clone())).map_or(Figure::Absent, |(_, figure)| figure);
-                row.weigh(figure, excuse, tolerance);
+                // The jitter has used up that much of the tolerance.
+                row.weigh(figure, excuse, tolerance - nudge.jitter);
             }
         }
     }

@@ -13,7 +13,7 @@ use crate::scenario::{Action, ClusterSpec, Scenario};
 use crate::sim::Simulation;
 
 /// What a real machine adds by itself: opening connections, scheduling threads, collecting garbage.
-const MACHINE_MS: Millis = 500;
+pub const MACHINE_MS: Millis = 500;
 const SMALL_DELAYS: [Millis; 6] = [1, 10, 50, 100, 250, MACHINE_MS];
 const LARGE_DELAYS: Millis = 12;
 const JITTERS: [Millis; 3] = [10, 100, MACHINE_MS];

@@ -13,9 +13,12 @@ use super::cluster::{self, Entrant};
 use super::figures::{Rule, View};
 use super::plan;
 use super::refusals::refusals;
+use super::simulated::MACHINE_MS;
 use crate::real::runner::Observed;
 use crate::real::{Findings, recording};
 use crate::scenario::Scenario;
+
+const ATTEMPTS: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Recording {
@@ -41,14 +44,30 @@ pub fn record_some(files: &[PathBuf]) -> Result<Findings, String> {
     for entrant in &entrants {
         clusters.entry(cluster::needs(&entrant.scenario).to_string()).or_default().push(entrant);
     }
-    for sharing in clusters.values() {
-        let Observed { kafka, answer } = cluster::play(sharing, None)?;
-        for (entrant, outcome) in sharing.iter().zip(answer.outcomes) {
+    clusters.into_values().try_for_each(record_sharing)?;
+    check(&entrants)
+}
+
+/// A run that the machine held up says nothing about Kafka, so it is played again and never recorded.
+fn record_sharing(mut sharing: Vec<&Entrant>) -> Result<(), String> {
+    for _ in 0..ATTEMPTS {
+        let Observed { kafka, answer } = cluster::play(&sharing, None)?;
+        let mut late = Vec::new();
+        for (entrant, outcome) in sharing.into_iter().zip(answer.outcomes) {
+            if outcome.late_ms > MACHINE_MS {
+                eprintln!("{} ran {} ms late", entrant.name, outcome.late_ms);
+                late.push(entrant);
+                continue;
+            }
             let answer = Recording { plan: fingerprint(&entrant.scenario), moments: outcome.moments };
             recording::write(&entrant.name, &Observed { kafka: kafka.clone(), answer })?;
         }
+        if late.is_empty() {
+            return Ok(());
+        }
+        sharing = late;
     }
-    check(&entrants)
+    Err(format!("this machine is too busy: {} ran over {MACHINE_MS} ms late {ATTEMPTS} times", sharing[0].name))
 }
 
 pub fn check(entrants: &[Entrant]) -> Result<Findings, String> {
