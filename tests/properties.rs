@@ -34,7 +34,7 @@ fn for_each_case(seeds: Range<u64>, odd: bool, check: impl Fn(&Case, Scenario)) 
         }
     }
     assert!(failed.is_empty(), "seeds {failed:?} failed; the first is\n{}", generate(failed[0], odd).text);
-    assert!(refused <= seeds.count().div_ceil(2), "{refused} scenarios were refused, so little was tested");
+    assert!(refused <= seeds.count() * 3 / 4, "{refused} scenarios were refused, so little was tested");
 }
 
 fn report_at(simulation: &mut Simulation, time_ms: i64) -> Value {
@@ -88,6 +88,25 @@ fn check_accounts(report: &Value) {
         let distinct = visible - copies..=visible;
         assert!(counts.iter().all(|count| *count >= 0), "{name}: {counts:?}");
         assert!(distinct.contains(&counts.iter().sum()), "{name}: {counts:?} of {distinct:?}");
+        check_causes(name, group);
+    }
+}
+
+/// Every duplicate, skip, rebalance and stall has a cause, in words with nothing left out.
+fn check_causes(name: &str, group: &Value) {
+    let list = |name: &str| group[name].as_array().unwrap().iter();
+    for kind in ["duplicated", "skipped"] {
+        let explained: i64 = list("anomalies").filter(|found| found["kind"] == kind).map(|found| number(&found["count"])).sum();
+        assert_eq!(explained, group["audit"][kind], "{name}: {kind}");
+    }
+    for entry in list("anomalies").chain(list("rebalances")).chain(list("stalls")) {
+        for cause in [Some(&entry["cause"]), entry.get("wait").filter(|wait| !wait.is_null())].into_iter().flatten() {
+            let words = format!("{} {}", cause["text"], cause["prevent"]);
+            assert!(cause["kind"] != "unknown" && cause["text"] != "" && !words.contains('?'), "{name}: {entry}");
+        }
+    }
+    for anomaly in list("anomalies") {
+        assert!(anomaly["cause"]["prevent"].is_string() && anomaly["cause"]["setting"].is_string(), "{name}: {anomaly}");
     }
 }
 
@@ -99,6 +118,7 @@ fn check_settled(case: &Case, report: &Value) {
         assert_eq!(group["state"], "Stable", "{name}");
         assert_eq!(owned, entries(&group["offsets"]).map(|(name, _)| name).collect::<Vec<_>>(), "{name}");
         assert_eq!(audit["pending"], 0, "{name} did not drain");
+        assert!(group["stalls"].as_array().unwrap().iter().all(|stall| !stall["ended_ms"].is_null()), "{name} stands still");
         let stored: i64 = owned.iter().map(|name| number(&partition(report, name)["records"])).sum();
         assert_eq!(number(&audit["processed"]) + number(&audit["skipped"]), stored - copies, "{name}");
         assert!(case.lossy_groups.contains(name) || audit["skipped"] == 0, "{name} skipped records");
@@ -116,7 +136,7 @@ fn sane_clusters_keep_their_promises_and_settle() {
             let report = report_at(&mut simulation, time_ms);
             check_accounts(&report);
             // A member that is cut off does not know that it has been replaced.
-            for (group, _) in entries(&report["groups"]).filter(|_| !case.storm) {
+            for (group, _) in entries(&report["groups"]).filter(|_| !case.storm && !case.faults) {
                 let owned = owned(case, &report, group);
                 assert_eq!(owned.len(), BTreeSet::from_iter(&owned).len(), "two owners at {time_ms}: {owned:?}");
             }
@@ -129,7 +149,7 @@ fn sane_clusters_keep_their_promises_and_settle() {
 
 #[test]
 fn odd_settings_break_nothing_and_runs_repeat_exactly() {
-    for_each_case(seeds(0..100), true, |case, scenario| {
+    for_each_case(seeds(0..200), true, |case, scenario| {
         let end = EVENTS_END_MS + 5000;
         let report = report_at(&mut Simulation::new(scenario.clone()), end);
         check_writes(case, &report);

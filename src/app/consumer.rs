@@ -56,7 +56,8 @@ impl ConsumerApp {
             consumer: Consumer::new(spec.config.clone(), bootstrap, cx.now),
             activity: Activity::Polling,
             workers: Workers::default(),
-            dead_letters: (spec.on_error == OnError::DeadLetter).then(|| DeadLetters::new(&spec.id, library, bootstrap)),
+            dead_letters: (spec.on_error == OnError::DeadLetter)
+                .then(|| DeadLetters::new(&spec.id, library, bootstrap)),
             steering: Vec::new(),
             finished: BTreeMap::new(),
             owes_commit: false,
@@ -117,13 +118,17 @@ impl ConsumerApp {
         }
         self.consumer.handle(input, cx);
         loop {
-            if self.has_pool() && let Err(exit) = self.run_pool(cx) {
+            if self.has_pool()
+                && let Err(exit) = self.run_pool(cx)
+            {
                 return Some(exit);
             }
             self.activity = match self.activity {
                 Activity::Polling if self.stopping => Activity::Draining,
                 Activity::Polling => match self.poll(progress, cx) {
-                    Ok(records) if records.is_empty() && self.next_pool_commit().is_none_or(|at| at > cx.now) => return None,
+                    Ok(records) if records.is_empty() && self.next_pool_commit().is_none_or(|at| at > cx.now) => {
+                        return None;
+                    }
                     Ok(records) => self.take_in(records, cx),
                     Err(exception) => {
                         cx.note(ClientFact::Error(exception));
@@ -131,7 +136,10 @@ impl ConsumerApp {
                     }
                 },
                 Activity::Committing | Activity::Draining if self.is_blocked() => return None,
-                Activity::Committing if self.commit_if_owed(cx) => Activity::Committing,
+                Activity::Committing if self.owes_commit => {
+                    self.commit(cx);
+                    Activity::Committing
+                }
                 Activity::Committing if self.has_pool() || self.workers.is_idle() => {
                     self.polling_since = cx.now;
                     Activity::Polling
@@ -156,8 +164,7 @@ impl ConsumerApp {
                     return None;
                 }
                 Activity::Draining => {
-                    self.owes_commit = true;
-                    self.commit_if_owed(cx);
+                    self.commit(cx);
                     Activity::Closing(Exit::Stopped)
                 }
                 Activity::Closing(exit) => return self.consumer.close(cx).then_some(exit),
@@ -263,11 +270,9 @@ impl ConsumerApp {
         Activity::Draining
     }
 
-    /// Says whether it was owed.
-    fn commit_if_owed(&mut self, cx: &mut Cx) -> bool {
-        let owed = std::mem::take(&mut self.owes_commit);
+    fn commit(&mut self, cx: &mut Cx) {
+        self.owes_commit = false;
         match self.spec.commit {
-            _ if !owed => {}
             _ if self.commits_finished() => {
                 let mut finished = std::mem::take(&mut self.finished);
                 finished.retain(|partition, _| !self.has_pool() || self.consumer.position(partition).is_some());
@@ -277,12 +282,12 @@ impl ConsumerApp {
             CommitStyle::Async => self.consumer.commit_async(cx),
             CommitStyle::Auto | CommitStyle::Each | CommitStyle::Before | CommitStyle::Never => {}
         }
-        owed
     }
 
     /// When the present poll returns empty, if there is finished work to commit then.
     fn next_pool_commit(&self) -> Option<Millis> {
-        (self.activity == Activity::Polling && !self.finished.is_empty()).then_some(self.polling_since + POLL_TIMEOUT_MS)
+        (self.activity == Activity::Polling && !self.finished.is_empty())
+            .then_some(self.polling_since + POLL_TIMEOUT_MS)
     }
 
     pub(super) fn deadline(&self, now: Millis) -> Option<Millis> {
@@ -291,7 +296,9 @@ impl ConsumerApp {
     }
 
     pub(super) fn connections(&self) -> impl Iterator<Item = Connection> {
-        self.consumer.connections().chain(self.dead_letters.iter().flat_map(|dead_letters| dead_letters.producer.connections()))
+        self.consumer
+            .connections()
+            .chain(self.dead_letters.iter().flat_map(|dead_letters| dead_letters.producer.connections()))
     }
 
     pub(super) fn disconnect(&mut self, cx: &mut Cx) {

@@ -30,15 +30,16 @@ impl DeadLetters {
     pub fn handle(&mut self, input: Input, cx: &mut Cx) {
         self.producer.handle(input, cx);
         let topic = &DEAD_LETTER_TOPIC.into();
-        while let Some(first) = self.unsent.front()
-            && let Some(record) = first.batch.records().find(|record| record.offset == first.offsets.start)
-        {
-            let copy = ProducerRecord { topic, partition: None, key: record.key, value: record.value, headers: Headers::NONE };
-            if self.producer.send(copy, cx).is_none() {
-                break;
-            }
-            self.unsent.pop_front();
-        }
+        let mut send = |letter: &mut Records| {
+            let Some(record) = letter.batch.records().find(|record| record.offset == letter.offsets.start) else {
+                return true;
+            };
+            let (key, value) = (record.key, record.value);
+            self.producer
+                .send(ProducerRecord { topic, partition: None, key, value, headers: Headers::NONE }, cx)
+                .is_some()
+        };
+        while self.unsent.pop_front_if(&mut send).is_some() {}
         self.producer.run_sender(cx);
     }
 

@@ -31,7 +31,8 @@ impl Marks {
     pub fn take(&mut self, records: &mut Records, most: i64) -> (Records, Mark) {
         if self.batch.as_ref().is_none_or(|batch| batch.header() != records.batch.header()) {
             let with_headers = records.batch.records_with_headers().filter(|(_, headers)| headers.0 != Headers::NONE.0);
-            self.found = with_headers.filter_map(|(record, headers)| Some((record.offset, Mark::of(headers)?))).collect();
+            self.found =
+                with_headers.filter_map(|(record, headers)| Some((record.offset, Mark::of(headers)?))).collect();
             self.batch = Some(records.batch.clone());
         }
         let start = records.offsets.start;

@@ -140,8 +140,9 @@ impl ProducerApp {
             let Some(result) = self.producer.send(record, cx) else { return };
 
             if let (Some(SendSpec { count: 1, .. }), Ok(index)) = (self.requested.front(), result) {
-                let by_key =
-                    record.partition.is_none() && record.key.is_some() && self.spec.config.partitioner.partition(record.key, 1).is_some();
+                let by_key = record.partition.is_none()
+                    && record.key.is_some()
+                    && self.spec.config.partitioner.partition(record.key, 1).is_some();
                 cx.note(ClientFact::SentOnRequest { partition: TopicPartition::new(record.topic, index), by_key });
             }
 

@@ -113,7 +113,8 @@ pub enum CommitStyle {
 }
 
 impl CommitStyle {
-    pub const ALL: [Self; 7] = [Self::Auto, Self::Sync, Self::Async, Self::Each, Self::Finished, Self::Before, Self::Never];
+    pub const ALL: [Self; 7] =
+        [Self::Auto, Self::Sync, Self::Async, Self::Each, Self::Finished, Self::Before, Self::Never];
 
     pub fn name(self) -> &'static str {
         match self {

@@ -64,7 +64,9 @@ impl Workers {
 
     /// Gives work to every free thread. Records that take no time go `together`, which is the same and cheaper.
     pub(super) fn begin(&mut self, threads: i64, work: Millis, together: bool, cx: &mut Cx) {
-        while (self.running.len() as i64) < threads && let Some(mut rest) = self.queue.pop_front() {
+        while (self.running.len() as i64) < threads
+            && let Some(mut rest) = self.queue.pop_front()
+        {
             self.count(&rest, false);
             let (records, mark) = self.marks.take(&mut rest, if together && work == 0 { i64::MAX } else { 1 });
             self.count(&records, true);
@@ -73,7 +75,11 @@ impl Workers {
                 self.queue.push_front(rest);
             }
             if let Some(work) = mark.work {
-                cx.note(ClientFact::SlowRecord { partition: records.partition.clone(), offset: records.offsets.start, work });
+                cx.note(ClientFact::SlowRecord {
+                    partition: records.partition.clone(),
+                    offset: records.offsets.start,
+                    work,
+                });
             }
             self.run(Job { records, mark, retrying: false }, cx.now + mark.work.unwrap_or(work));
         }

@@ -35,7 +35,9 @@ impl Broker {
     }
 
     pub(super) fn metadata(&self, mut topics: Vec<Name>, all: bool) -> Response {
- if all { topics.extend(self.topics.keys().cloned()); }
+        if all {
+            topics.extend(self.topics.keys().cloned());
+        }
         let describe = |name: Name| {
             let partitions = self.topics.get(&name).map(|topic| topic.partitions.clone());
             (name, partitions)

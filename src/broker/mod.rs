@@ -18,9 +18,9 @@ use std::rc::Rc;
 
 use connection::Served;
 use follower::Fetcher;
-use group::{Caller, GroupCoordinator};
 pub use group::GroupDescription;
 pub use group::records;
+use group::{Caller, GroupCoordinator};
 use partition::Partition;
 
 use crate::config::BrokerConfig;
@@ -133,8 +133,8 @@ impl Broker {
                 self.respond(connection, Response::FindCoordinator { coordinator }, cx);
             }
             Request::Group { group, instance_id, request } => {
- self.serve_group(Caller { connection, instance_id }, group, *request, cx, store)
-}
+                self.serve_group(Caller { connection, instance_id }, group, *request, cx, store)
+            }
         }
     }
 

@@ -44,7 +44,13 @@ impl Metadata {
     /// The topics that match the pattern, once a broker has listed them.
     pub fn matching(&self) -> Option<Vec<Name>> {
         let pattern = self.pattern.as_ref().filter(|_| self.answered)?;
-        Some(self.topics.keys().filter(|name| self.partitions(name).is_some() && pattern.matches(name)).cloned().collect())
+        Some(
+            self.topics
+                .keys()
+                .filter(|name| self.partitions(name).is_some() && pattern.matches(name))
+                .cloned()
+                .collect(),
+        )
     }
 
     pub fn request_update(&mut self) {
@@ -74,14 +80,17 @@ impl Metadata {
     pub fn refresh_if_due<C>(&mut self, network: &mut Network<C>, call: C, config: &ClientConfig, cx: &mut Cx) {
         if self.next_refresh.take_if(|at| *at <= cx.now).is_some() {
             self.in_flight = true;
-            let request = Request::Metadata { topics: self.topics.keys().cloned().collect(), all: self.pattern.is_some() };
+            let request =
+                Request::Metadata { topics: self.topics.keys().cloned().collect(), all: self.pattern.is_some() };
             network.send(network.least_loaded(cx), request, call, config.request_timeout_ms, cx);
         }
     }
 
     pub fn update(&mut self, response: Response, config: &ClientConfig, cx: &mut Cx) {
         let Response::Metadata(mut topics) = response else { return self.schedule(true, config, cx) };
-        topics.retain(|(name, _)| self.topics.contains_key(name) || self.pattern.as_ref().is_some_and(|pattern| pattern.matches(name)));
+        topics.retain(|(name, _)| {
+            self.topics.contains_key(name) || self.pattern.as_ref().is_some_and(|pattern| pattern.matches(name))
+        });
         self.answered = true;
         let failed = topics.iter().any(|(_, partitions)| partitions.is_none());
         if failed {

@@ -42,7 +42,13 @@ pub(super) struct Network<C> {
 
 impl<C> Network<C> {
     pub fn new(bootstrap: Bootstrap) -> Self {
-        Self { bootstrap, links: Vec::new(), opened: bootstrap.first_connection, finished: VecDeque::new(), lost: Vec::new() }
+        Self {
+            bootstrap,
+            links: Vec::new(),
+            opened: bootstrap.first_connection,
+            finished: VecDeque::new(),
+            lost: Vec::new(),
+        }
     }
 
     fn link(&mut self, route: Route) -> &mut Link<C> {

@@ -33,7 +33,8 @@ const fn ranged(key: Key, min: i64, max: i64) -> Key {
 const BACKOFF: Key = ranged(RETRY_BACKOFF, 1, 300_000);
 const BACKOFF_MAX: Key = ranged(RETRY_BACKOFF_MAX, 1, 300_000);
 const SOCKET_TIMEOUT: Key = Key { name: "socket.timeout.ms", ..with(REQUEST_TIMEOUT, range(10, 300_000), "60000") };
-const METADATA_REFRESH: Key = Key { name: "topic.metadata.refresh.interval.ms", ..ranged(METADATA_MAX_AGE, -1, HOUR_MS) };
+const METADATA_REFRESH: Key =
+    Key { name: "topic.metadata.refresh.interval.ms", ..ranged(METADATA_MAX_AGE, -1, HOUR_MS) };
 
 const PARTITIONERS: [(&str, Partitioner); 7] = [
     ("consistent_random", Partitioner::ConsistentRandom),
@@ -57,7 +58,13 @@ pub(super) const PRODUCER: &[Key] = &[
     Key {
         name: "partitioner",
         kind: Kind::Choice(&[
-            "consistent_random", "consistent", "murmur2_random", "murmur2", "fnv1a_random", "fnv1a", "random",
+            "consistent_random",
+            "consistent",
+            "murmur2_random",
+            "murmur2",
+            "fnv1a_random",
+            "fnv1a",
+            "random",
         ]),
         default: "consistent_random",
         help: "How a key becomes a partition. The default is CRC32, so a key lands elsewhere than from Java; \
@@ -83,7 +90,10 @@ pub(super) const PRODUCER: &[Key] = &[
         help: "The time a record has to be acknowledged, waits and retries included. 0 is for ever.",
     },
     with(java(keys::PRODUCER, "max.in.flight.requests.per.connection"), range(1, 1_000_000), "1000000"),
-    Key { name: "message.max.bytes", ..with(java(keys::PRODUCER, "max.request.size"), range(1000, 1_000_000_000), "1000000") },
+    Key {
+        name: "message.max.bytes",
+        ..with(java(keys::PRODUCER, "max.request.size"), range(1000, 1_000_000_000), "1000000")
+    },
     SOCKET_TIMEOUT,
     BACKOFF,
     BACKOFF_MAX,
@@ -177,7 +187,8 @@ fn client(id: &Name, view: &View) -> ClientConfig {
 
 pub(super) fn producer(id: &Name, view: &View) -> Result<ProducerConfig, Conflict> {
     const IN_FLIGHT: &str = "max.in.flight.requests.per.connection";
-    let (acks, retries, mut in_flight) = (value::acks(view.text("acks")), view.number("retries"), view.number(IN_FLIGHT));
+    let (acks, retries, mut in_flight) =
+        (value::acks(view.text("acks")), view.number("retries"), view.number(IN_FLIGHT));
     let (linger_ms, delivery_timeout_ms) = (view.number("linger.ms"), or_never(view.number("delivery.timeout.ms")));
     let enable_idempotence = view.flag("enable.idempotence");
     if enable_idempotence {
@@ -223,13 +234,17 @@ pub(super) fn consumer(id: &Name, view: &View) -> Result<ConsumerConfig, Conflic
     let group_protocol = view.group_protocol()?;
     let (session, max_poll) = (view.number("session.timeout.ms"), view.number("max.poll.interval.ms"));
     if group_protocol == GroupProtocol::Classic && max_poll < session {
-        let message =
-            format!("librdkafka needs `max.poll.interval.ms` ({max_poll}) to be at least `session.timeout.ms` ({session})");
+        let message = format!(
+            "librdkafka needs `max.poll.interval.ms` ({max_poll}) to be at least `session.timeout.ms` ({session})"
+        );
         return conflict(&["max.poll.interval.ms", "session.timeout.ms"], &message);
     }
     let strategies = value::strategies(view.text(STRATEGY[0])).expect("canonical strategies");
     if strategies.contains(&Strategy::Sticky) {
-        return conflict(STRATEGY, "librdkafka has no `sticky` assignor; it has `range`, `roundrobin` and `cooperative-sticky`");
+        return conflict(
+            STRATEGY,
+            "librdkafka has no `sticky` assignor; it has `range`, `roundrobin` and `cooperative-sticky`",
+        );
     } else if strategies.contains(&Strategy::CooperativeSticky) && strategies.len() > 1 {
         return conflict(STRATEGY, "librdkafka cannot list `cooperative-sticky` together with an eager assignor");
     }

@@ -15,7 +15,8 @@ impl Scope {
             return Ok(key);
         }
         let owners_among = |scopes: &[Self]| -> Vec<_> {
-            let java = |scope: &Self| Self::LIBRDKAFKA.contains(&self) && matches!(scope, Self::Producer | Self::Consumer);
+            let java =
+                |scope: &Self| Self::LIBRDKAFKA.contains(&self) && matches!(scope, Self::Producer | Self::Consumer);
             let describe = |scope: &Self| format!("{}{}", if java(scope) { "Java " } else { "" }, scope.name());
             scopes.iter().filter(|scope| scope.has(name)).map(describe).collect()
         };

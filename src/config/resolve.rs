@@ -1,7 +1,9 @@
 //! Builds the typed views: fills in the tables' defaults and applies Kafka's checks across keys.
 
 use super::value::{self, UNBOUNDED};
-use super::{BrokerConfig, ClientConfig, ConsumerConfig, Library, ProducerConfig, Scope, Settings, TopicConfig, librdkafka};
+use super::{
+    BrokerConfig, ClientConfig, ConsumerConfig, Library, ProducerConfig, Scope, Settings, TopicConfig, librdkafka,
+};
 use crate::protocol::{Acks, GroupProtocol, Name, Partitioner, ServerAssignor};
 
 /// Settings that are each valid but cannot hold together.
@@ -163,7 +165,11 @@ impl ProducerConfig {
             buffer_memory: view.number("buffer.memory"),
             max_block_ms: view.number("max.block.ms"),
             max_request_size: view.number("max.request.size"),
-            partitioner: if view.flag("partitioner.ignore.keys") { Partitioner::Random } else { Partitioner::Murmur2Random },
+            partitioner: if view.flag("partitioner.ignore.keys") {
+                Partitioner::Random
+            } else {
+                Partitioner::Murmur2Random
+            },
             sticky_partitioning_linger_ms: None,
             partitioner_adaptive_partitioning_enable: view.flag("partitioner.adaptive.partitioning.enable"),
         };
@@ -263,7 +269,8 @@ impl ConsumerConfig {
 fn instance_id(settings: &Settings) -> Result<Option<Name>, Conflict> {
     match settings.get("group.instance.id") {
         Some(id) if !crate::protocol::is_legal_name(id) => {
-            let message = "`group.instance.id` may have only ASCII letters, digits, `.`, `_` and `-`, and cannot be `.` or `..`";
+            let message =
+                "`group.instance.id` may have only ASCII letters, digits, `.`, `_` and `-`, and cannot be `.` or `..`";
             Err(Conflict { keys: &["group.instance.id"], message: message.into() })
         }
         id => Ok(id.map(Name::from)),

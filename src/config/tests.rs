@@ -14,11 +14,13 @@ fn settings(scope: Scope, pairs: &str) -> Settings {
 }
 
 fn producer(pairs: &str) -> Result<ProducerConfig, String> {
-    ProducerConfig::new(&"p1".into(), &settings(Scope::Producer, pairs)).map_err(|conflict| conflict.message)
+    ProducerConfig::new(&"p1".into(), Library::Java, &settings(Scope::Producer, pairs))
+        .map_err(|conflict| conflict.message)
 }
 
 fn consumer(pairs: &str) -> Result<ConsumerConfig, String> {
-    ConsumerConfig::new(&"c1".into(), &settings(Scope::Consumer, pairs)).map_err(|conflict| conflict.message)
+    ConsumerConfig::new(&"c1".into(), Library::Java, &settings(Scope::Consumer, pairs))
+        .map_err(|conflict| conflict.message)
 }
 
 fn canonical(name: &str, text: &str) -> Result<String, String> {
@@ -28,7 +30,7 @@ fn canonical(name: &str, text: &str) -> Result<String, String> {
 #[test]
 fn every_key_is_real_documented_and_has_a_canonical_default() {
     let manual = include_str!("../../docs/scenario.md");
-    for scope in Scope::ALL {
+    for scope in Scope::ALL.into_iter().chain(Scope::LIBRDKAFKA) {
         for key in scope.keys() {
             assert!(scope.has(key.name), "{}", key.name);
             assert!(key.default.is_empty() || key.canonical(key.default).unwrap() == key.default, "{}", key.name);
@@ -43,31 +45,60 @@ fn every_key_is_real_documented_and_has_a_canonical_default() {
 
 #[test]
 fn every_key_reaches_its_typed_view() {
+    let (id, rd) = (&"c".into(), Library::Librdkafka);
     let view = |scope, pairs: &str| match scope {
-        Scope::Broker => format!("{:?}", BrokerConfig::new(12, &settings(scope, pairs)).unwrap()),
+        Scope::Broker => format!("{:?}", BrokerConfig::new(12, &settings(scope, pairs))),
         Scope::Topic => format!("{:?}", TopicConfig::new(&settings(scope, pairs))),
-        Scope::Producer => format!("{:?}", producer(pairs).unwrap()),
-        Scope::Consumer => format!("{:?}", consumer(&format!("group.id=g {pairs}")).unwrap()),
+        Scope::Producer => format!("{:?}", producer(pairs)),
+        Scope::Consumer => format!("{:?}", consumer(&format!("group.id=g {pairs}"))),
+        Scope::LibrdkafkaProducer => format!("{:?}", ProducerConfig::new(id, rd, &settings(scope, pairs))),
+        Scope::LibrdkafkaConsumer => {
+            format!("{:?}", ConsumerConfig::new(id, rd, &settings(scope, &format!("group.id=g {pairs}"))))
+        }
     };
-    for scope in Scope::ALL {
+    for scope in Scope::ALL.into_iter().chain(Scope::LIBRDKAFKA) {
         for key in scope.keys() {
-            let (value, shown) = match key.kind {
-                Kind::Number { min, .. } => {
+            // A bound shows only by refusing what lies beyond it.
+            let bound = key
+                .name
+                .strip_prefix("group.consumer.")
+                .and_then(|name| name.get(..4))
+                .filter(|word| ["min.", "max."].contains(word));
+            let value = match (key.kind, bound) {
+                (_, Some("min.")) => "60001".into(),
+                (_, Some(_)) => "1".into(),
+                (Kind::Number { min, .. }, _) => {
                     let default: i64 = key.default.parse().unwrap();
-                    let other = if default > min { default - 1 } else { default + 1 };
-                    (other.to_string(), format!("{}: {other}", key.name.replace('.', "_")))
+                    (if default > min && !key.name.starts_with("group.consumer.") { default - 1 } else { default + 1 })
+                        .to_string()
                 }
-                Kind::Boolean => {
-                    let other = key.default == "false";
-                    (other.to_string(), format!("{}: {other}", key.name.replace('.', "_")))
-                }
-                Kind::Text => ("other".into(), "\"other\"".into()),
-                Kind::Choice(_) | Kind::Strategies => continue,
+                (Kind::Boolean, _) => (key.default == "false").to_string(),
+                (Kind::Text, _) => "other".into(),
+                (Kind::Choice(_) | Kind::Synonyms(_) | Kind::Strategies, _) => continue,
             };
-            let view = view(scope, &format!("{}={value}", key.name));
-            assert!(view.contains(&shown), "{shown} is not in {view}");
+            let changed = view(scope, &format!("{}={value}", key.name));
+            assert_ne!(changed, view(scope, ""), "{}", key.name);
+            let field = format!(" {}: ", key.name.replace('.', "_"));
+            if bound.is_some() {
+                assert!(changed.starts_with("Err") && changed.contains(key.name), "{changed}");
+            } else if key.kind != Kind::Text && changed.contains(&field) {
+                let shown = [format!("{field}{value}"), format!("{field}Some({value})")];
+                assert!(shown.iter().any(|shown| changed.contains(shown)), "{} is not in {changed}", shown[0]);
+            } else {
+                assert!(!changed.starts_with("Err"), "{changed}");
+            }
         }
     }
+}
+
+#[test]
+fn each_protocol_forbids_the_others_settings_even_at_their_defaults() {
+    for setting in ["session.timeout.ms=45000", "heartbeat.interval.ms=3000", "partition.assignment.strategy=range"] {
+        let refusal = consumer(&format!("group.id=g group.protocol=CONSUMER {setting}")).unwrap_err();
+        assert!(refusal.contains("cannot be set when `group.protocol` is `consumer`"), "{refusal}");
+    }
+    assert!(consumer("group.id=g group.remote.assignor=range").unwrap_err().contains("`classic`"));
+    assert!(consumer("group.id=g group.protocol=consumer group.remote.assignor=range").is_ok());
 }
 
 #[test]

@@ -100,7 +100,10 @@ pub enum Pace {
     Joins,
     InitialDelay(Millis),
     /// Under the `consumer` protocol, whose timers are the broker's.
-    Heartbeats { interval_ms: Millis, session_ms: Millis },
+    Heartbeats {
+        interval_ms: Millis,
+        session_ms: Millis,
+    },
 }
 
 /// How a consumer's application is set up, as far as that explains what befalls its records.

@@ -42,10 +42,10 @@ impl Console {
             | Listener(..)
             | Positioned { .. }
             | Struck { .. }
- | Recovered(_)
- | Paused(_)
- | Resumed(_)
- | PollTimedOut { .. } => {
+            | Recovered(_)
+            | Paused(_)
+            | Resumed(_)
+            | PollTimedOut { .. } => {
                 return push_bounded(&mut self.events, entry(), ENTRIES_KEPT);
             }
             _ => return,

@@ -201,7 +201,8 @@ impl Ledger {
                 self.refused_resets.extend((self.refused_resets.len() < IGNORED_KEPT).then(|| (now, group.clone())));
             }
             GroupFact::Replaced { old: member_id, .. } | GroupFact::Evicted { member_id, .. } => {
-                let client = self.members.get(member_id).and_then(|client| Some((client, self.clients.get_mut(client)?)));
+                let client =
+                    self.members.get(member_id).and_then(|client| Some((client, self.clients.get_mut(client)?)));
                 if let Some((client, tally)) = client.filter(|(_, tally)| tally.member_id.as_ref() == Some(member_id)) {
                     tally.suspended.clear();
                     books.ownership.release(now, |_, owner| owner == client);
@@ -312,7 +313,9 @@ impl Ledger {
                 tally.suspended.extend(books.ownership.owned_by(client).cloned());
                 books.ownership.release(now, |_, owner| owner == client);
             }
-            ClientFact::Recovered(Fault::Freeze) => books.ownership.assigned(client, &std::mem::take(&mut tally.suspended), now),
+            ClientFact::Recovered(Fault::Freeze) => {
+                books.ownership.assigned(client, &std::mem::take(&mut tally.suspended), now)
+            }
             ClientFact::Unfinished(partition, Some(oldest)) => {
                 books.delivery.reading(partition).pooled.insert(client.clone(), *oldest);
             }

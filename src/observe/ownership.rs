@@ -69,7 +69,15 @@ impl Ownership {
     pub fn rebalance_started(&mut self, reason: RebalanceReason, cause: Cause, now: Millis) {
         self.rebalance_ended(now);
         let revoked = std::mem::take(&mut self.revoked_ahead);
-        let rebalance = Rebalance { started_ms: now, ended_ms: None, reason: reason.name().into(), revoked, moved: 0, cause: Some(cause), wait: None };
+        let rebalance = Rebalance {
+            started_ms: now,
+            ended_ms: None,
+            reason: reason.name().into(),
+            revoked,
+            moved: 0,
+            cause: Some(cause),
+            wait: None,
+        };
         push_bounded(&mut self.rebalances, rebalance, REBALANCES_KEPT);
     }
 

@@ -245,7 +245,7 @@ fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> O
         GroupFact::MemberAdded { member_id } => about(Tone::Change, "story.joined-too", member_id),
         GroupFact::RebalanceEnded { assignor: None, .. } => Line::new(now, Tone::Change, "story.empty", group),
         GroupFact::RebalanceEnded { generation, assignor: Some(assignor), assignment } => {
- let cooperative = *assignor == Strategy::CooperativeSticky.name();
+            let cooperative = *assignor == Strategy::CooperativeSticky.name();
             // Those that somebody owns now, and that the new assignment gives to nobody.
             let given: BTreeSet<_> = assignment.iter().flat_map(|(_, partitions)| partitions).collect();
             let mut owned = ledger.groups.get(group).into_iter().flat_map(|books| books.ownership.owned());
@@ -271,7 +271,9 @@ fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> O
         GroupFact::OffsetsReset(offsets) => Line::new(now, Tone::Change, "story.offsets-reset", group)
             .items(offsets.iter().map(|(partition, offset)| format!("{partition} @ {offset}"))),
         GroupFact::ResetRefused => Line::new(now, Tone::Risk, "story.reset-refused", group),
-        GroupFact::Migrated(protocol) => Line::new(now, Tone::Change, "story.migrated", group).with("protocol", protocol),
+        GroupFact::Migrated(protocol) => {
+            Line::new(now, Tone::Change, "story.migrated", group).with("protocol", protocol)
+        }
         _ => return None,
     })
 }

@@ -277,7 +277,13 @@ impl BatchBuilder {
     }
 
     /// `fields` are the key and the value.
-    pub fn try_push_with(&mut self, limit: i64, timestamp: Timestamp, fields: [Option<&[u8]>; 2], headers: Headers) -> bool {
+    pub fn try_push_with(
+        &mut self,
+        limit: i64,
+        timestamp: Timestamp,
+        fields: [Option<&[u8]>; 2],
+        headers: Headers,
+    ) -> bool {
         let deltas = [timestamp - self.base_timestamp, self.count.into()];
         let sizes = sized_len(fields[0]) + sized_len(fields[1]) + headers.0.len();
         let body = 1 + deltas[0].required_space() + deltas[1].required_space() + sizes;

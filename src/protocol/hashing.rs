@@ -33,7 +33,9 @@ impl Partitioner {
             Self::Murmur2Random | Self::Fnv1aRandom if key.is_none() => return None,
             Self::Murmur2 | Self::Murmur2Random => return Some(partition_for_key(bytes, partitions)),
             Self::Consistent | Self::ConsistentRandom => CRC_32.checksum(bytes),
-            Self::Fnv1a | Self::Fnv1aRandom => const_fnv1a_hash::fnv1a_hash_32(bytes, None).cast_signed().unsigned_abs(),
+            Self::Fnv1a | Self::Fnv1aRandom => {
+                const_fnv1a_hash::fnv1a_hash_32(bytes, None).cast_signed().unsigned_abs()
+            }
         };
         Some((hash % partitions.max(1).cast_unsigned()).cast_signed())
     }

@@ -60,7 +60,20 @@ impl Client {
     }
 
     pub fn consumer(table: Table, topics: &Topics, warnings: &mut Warnings) -> Checked<Self> {
-        table.only(&["id", "subscribe", "pattern", "assign", "work", "workers", "on_error", "start", "start_from", "commit", "client", "config"])?;
+        table.only(&[
+            "id",
+            "subscribe",
+            "pattern",
+            "assign",
+            "work",
+            "workers",
+            "on_error",
+            "start",
+            "start_from",
+            "commit",
+            "client",
+            "config",
+        ])?;
         let (id, settings) = (identity(table)?, Settings::default());
         let mut config = ConsumerConfig::new(&id, Library::Java, &settings).expect("the defaults agree");
         config.client.library = library(table)?;
@@ -125,7 +138,9 @@ fn change_producer(old: &ProducerSpec, table: Table, topics: &Topics, warnings: 
         settings,
     };
     if spec.keys == Keys::Null && spec.milli_skew > 0 && table.get("skew").is_some() {
-        return Err(table.fault_at("skew", "`skew` is the share of records that take the first key, so it needs `keys`"));
+        return Err(
+            table.fault_at("skew", "`skew` is the share of records that take the first key, so it needs `keys`")
+        );
     }
     Ok(Client { spec: ClientSpec::Producer(Rc::new(spec)), commit: None, order: 0 })
 }
@@ -264,9 +279,14 @@ fn source(table: Table, topics: &Topics) -> Checked<Source> {
 fn pattern(field: Field) -> Checked<Pattern> {
     let text = field.text()?;
     if !(1..=limits::PATTERN_CHARS).contains(&text.chars().count()) {
-        return Err(field.expected(&format!("a regular expression of 1 to {} characters", thousands(limits::PATTERN_CHARS as i64))));
+        return Err(field.expected(&format!(
+            "a regular expression of 1 to {} characters",
+            thousands(limits::PATTERN_CHARS as i64)
+        )));
     }
-    Pattern::new(text).map_err(|why| field.fault(format!("`pattern` must be a regular expression, but {} is not: {why}", field.found())))
+    Pattern::new(text).map_err(|why| {
+        field.fault(format!("`pattern` must be a regular expression, but {} is not: {why}", field.found()))
+    })
 }
 
 fn milli_skew(field: Field) -> Checked<i64> {
@@ -298,4 +318,3 @@ pub fn keys(field: Field) -> Checked<Keys> {
             .map_err(|_| field.expected(&format!("a list of keys, `{NONE}` or {}", whole_number(1, limits::COUNT)))),
     }
 }
-

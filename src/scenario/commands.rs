@@ -31,7 +31,9 @@ pub fn own_partition(field: Field, consumer: &ConsumerSpec, topics: &Topics) -> 
         Source::Subscribe(names) => {
             (names.binary_search(&partition.topic).is_ok(), "of a topic in the consumer's `subscribe`")
         }
-        Source::Pattern(pattern) => (pattern.matches(&partition.topic), "of a topic that the consumer's `pattern` matches"),
+        Source::Pattern(pattern) => {
+            (pattern.matches(&partition.topic), "of a topic that the consumer's `pattern` matches")
+        }
         Source::Assign(partitions) => (partitions.binary_search(&partition).is_ok(), "in the consumer's `assign`"),
     };
     if is_read { Ok(partition) } else { Err(field.expected(&format!("a partition {allowed}"))) }

@@ -58,7 +58,10 @@ pub fn read(text: &str) -> Checked<Scenario> {
         }
         written.push(event);
     }
-    written.iter().filter(|event| event.verb == Verb::AddPartitions).try_for_each(|event| all_topics.grow(event.table))?;
+    written
+        .iter()
+        .filter(|event| event.verb == Verb::AddPartitions)
+        .try_for_each(|event| all_topics.grow(event.table))?;
     let (clients, events) = Timeline::new(cluster.clone(), &topics, &all_topics, &mut warnings).walk(root, &written)?;
 
     let expectations = root.tables("expect", "an expectation")?;

@@ -110,7 +110,9 @@ impl<'a> Table<'a> {
     pub fn only(self, allowed: &[&str]) -> Checked<Self> {
         let unknown = self.fields().filter(|field| !allowed.contains(&field.name));
         let Some(field) = unknown.min_by_key(|field| field.name_offset) else { return Ok(self) };
-        let hint = if allowed.contains(&"config") && Scope::ALL.iter().chain(&Scope::LIBRDKAFKA).any(|scope| scope.has(field.name)) {
+        let hint = if allowed.contains(&"config")
+            && Scope::ALL.iter().chain(&Scope::LIBRDKAFKA).any(|scope| scope.has(field.name))
+        {
             " (Kafka's settings go in `config`)".into()
         } else {
             nearest(field.name, allowed.iter().copied())

@@ -43,7 +43,10 @@ impl<'a> Given<'a> {
         for Entry { mut name, offset, field } in entries {
             match scope.look_up(&name).map_err(|message| Fault::new(offset, message))? {
                 Some(key) if key.name != name && given.offsets.contains_key(key.name) => {
-                    return Err(Fault::new(offset, format!("`{name}` is another name for `{}`, which is given too", key.name)));
+                    return Err(Fault::new(
+                        offset,
+                        format!("`{name}` is another name for `{}`, which is given too", key.name),
+                    ));
                 }
                 Some(key) => {
                     given.settings.set(key, &text(key, field)?).map_err(|message| field.fault(message))?;

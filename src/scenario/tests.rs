@@ -147,8 +147,15 @@ fn a_client_may_name_a_topic_that_is_created_later() {
 
 #[test]
 fn send_and_seek_carry_their_fields() {
-    let send = SendSpec { key: Some("k".into()), value: None, tombstone: true, partition: Some(1), count: 1 };
-    let seek = |partition, to| Action::Seek { target: "c".into(), partition, to };
+    let send = SendSpec {
+        key: Some("k".into()),
+        value: None,
+        tombstone: true,
+        partition: Some(1),
+        count: 1,
+        mark: Default::default(),
+    };
+    let seek = |partition, to| Action::Steer { target: "c".into(), partition, steer: crate::app::Steer::Seek(to) };
     for (fields, expected) in [
         ("do = 'send', target = 'p', key = 'k', tombstone = 'true', partition = 1", Action::Send("p".into(), send)),
         ("do = 'seek', target = 'c', to = 'earliest'", seek(None, SeekTo::Earliest)),
@@ -314,8 +321,14 @@ fn any_text_in_an_added_event_stays_text() {
             json!({ "do": "send", "target": text, "key": "", "value": text, "count": 5.0 }),
         ];
         let scenario = parse(&document).with_events(0, &events).unwrap();
-        let send =
-            SendSpec { key: Some(Rc::from("")), value: Some(text.into()), tombstone: false, partition: None, count: 5 };
+        let send = SendSpec {
+            key: Some(Rc::from("")),
+            value: Some(text.into()),
+            tombstone: false,
+            partition: None,
+            count: 5,
+            mark: Default::default(),
+        };
         assert_eq!(last_action(&scenario), &Action::Send(text.into(), send));
     }
 }

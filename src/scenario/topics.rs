@@ -55,7 +55,8 @@ impl Topics {
     /// Reads an `add_partitions` event.
     pub fn grow(&mut self, event: Table) -> Checked<()> {
         let topic = self.named(event.require("topic")?)?.clone();
-        let (before, total) = (self.most_partitions(&topic), event.require("partitions")?.integer(1, limits::PARTITIONS)? as i32);
+        let (before, total) =
+            (self.most_partitions(&topic), event.require("partitions")?.integer(1, limits::PARTITIONS)? as i32);
         self.grown.insert(topic.name.clone(), before.max(total));
         self.count_partitions(&topic.name, (total - before).max(0).into(), event)
     }

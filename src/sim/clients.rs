@@ -95,7 +95,8 @@ impl World {
             (Rng::new(self.scenario.seed, &id, number), vec![ClientFact::Started { process: number }.into()]);
         let bootstrap = Bootstrap { process: number, brokers: self.cluster.brokers, first_connection: 0 };
         let app = App::start(&client.spec, bootstrap, &mut Cx { now: self.now, rng: &mut rng, out: &mut out });
-        (client.process, client.state) = (Some(Process { number, app, rng, faults: Faults::default() }), ClientState::Running);
+        (client.process, client.state) =
+            (Some(Process { number, app, rng, faults: Faults::default() }), ClientState::Running);
         self.processes.insert(number, index);
         self.carry_out(Some(&id), out);
         self.give_turn(index, Input::Wake);
@@ -167,7 +168,11 @@ impl World {
         }
     }
 
-    fn with_process<T>(&mut self, index: usize, act: impl FnOnce(&mut App, &mut Progress, &mut Faults, &mut Cx) -> T) -> Option<T> {
+    fn with_process<T>(
+        &mut self,
+        index: usize,
+        act: impl FnOnce(&mut App, &mut Progress, &mut Faults, &mut Cx) -> T,
+    ) -> Option<T> {
         let client = &mut self.clients[index];
         let Process { number, app, rng, faults } = client.process.as_mut()?;
         let (id, mut out) = (client.spec.id().clone(), Vec::new());
@@ -188,7 +193,9 @@ fn rename_error(effect: &mut Effect) {
     use ClientFact::*;
     match effect {
         Effect::Client(SendFailed { exception, .. }) if exception.is_timeout() => exception.0 = "_MSG_TIMED_OUT",
-        Effect::Client(Error(exception) | Logged(exception) | SendFailed { exception, .. } | Exited(Exit::Failed(exception))) => {
+        Effect::Client(
+            Error(exception) | Logged(exception) | SendFailed { exception, .. } | Exited(Exit::Failed(exception)),
+        ) => {
             *exception = exception.in_librdkafka();
         }
         _ => {}

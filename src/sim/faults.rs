@@ -69,7 +69,9 @@ impl Faults {
         }
         for effect in std::mem::take(out) {
             match effect {
-                Effect::Request(connection, request) if self.isolated_until.is_some() || self.dead.contains(&connection) => {
+                Effect::Request(connection, request)
+                    if self.isolated_until.is_some() || self.dead.contains(&connection) =>
+                {
                     self.intercept(connection, request, out);
                 }
                 Effect::Close(connection) => {
@@ -85,7 +87,9 @@ impl Faults {
     fn intercept(&mut self, connection: Connection, request: Request, out: &mut Vec<Effect>) {
         match request {
             Request::Produce { acks: Acks::None, batches } => {
-                out.extend(batches.into_iter().map(|(partition, batch)| ClusterFact::Refused { partition, batch }.into()));
+                out.extend(
+                    batches.into_iter().map(|(partition, batch)| ClusterFact::Refused { partition, batch }.into()),
+                );
                 if self.isolated_until.is_some() {
                     self.to_reset.insert(connection);
                 }

@@ -43,7 +43,8 @@ impl World {
         let ignored =
             ignored.map(|(at, client, what)| format!("`{what}` at {at} ms did nothing: {client} was not running"));
         let refused = self.observer.ledger.refused_resets.iter();
-        let refused = refused.map(|(at, group)| format!("`reset_offsets` at {at} ms was refused: group {group} was not empty"));
+        let refused =
+            refused.map(|(at, group)| format!("`reset_offsets` at {at} ms was refused: group {group} was not empty"));
         json!({
             "engine": ENGINE_VERSION,
             "time_ms": self.now,
@@ -170,9 +171,7 @@ fn stall_report(stall: &Stall) -> Value {
 }
 
 fn anomaly_report(anomaly: &Anomaly) -> Value {
-    let range = |(partition, offsets): &(TopicPartition, std::ops::Range<Offset>)| {
-        json!({ "partition": partition, "first": offsets.start, "last": offsets.end - 1 })
-    };
+    let range = |(partition, offsets): &(TopicPartition, std::ops::Range<Offset>)| json!({ "partition": partition, "first": offsets.start, "last": offsets.end - 1 });
     json!({
         "kind": if anomaly.skipped { "skipped" } else { "duplicated" },
         "count": anomaly.count,

@@ -145,8 +145,7 @@ impl Member<'_> {
             Some(Countdown { setting, remaining: (at? - now).clamp(0, total), total })
         };
         // Inside poll() that timer stands at its full length.
-        let in_group =
-            status.as_ref().filter(|_| !joining && self.spec.source.subscribes());
+        let in_group = status.as_ref().filter(|_| !joining && self.spec.source.subscribes());
         let poll_deadline = in_group.map(|status| status.poll_deadline.unwrap_or(now + config.max_poll_interval_ms));
         let session = countdown("session.timeout.ms", config.session_timeout_ms, self.session_expires(world));
         let assigned = self.app.into_iter().flat_map(|app| app.consumer.assignment());
@@ -157,7 +156,12 @@ impl Member<'_> {
             state: self.client.state,
             status: self.status(joining, session.is_some()),
             buffer: Held::of(status.iter().flat_map(|status| &status.buffered).map(|(_, offsets)| offsets.clone())),
-            in_hand: Held::of(self.app.iter().flat_map(|app| app.workers.running().map(|job| &job.records).chain(&app.workers.queue)).map(|records| records.offsets.clone())),
+            in_hand: Held::of(
+                self.app
+                    .iter()
+                    .flat_map(|app| app.workers.running().map(|job| &job.records).chain(&app.workers.queue))
+                    .map(|records| records.offsets.clone()),
+            ),
             next_commit: countdown(
                 "auto.commit.interval.ms",
                 config.auto_commit_interval_ms,

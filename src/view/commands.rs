@@ -84,7 +84,7 @@ pub fn add_member(world: &World, audience: &Audience) -> Option<Value> {
         return None;
     };
     let library = model.config.client.library;
- let keys = library.consumer().keys().iter().filter(|key| !matches!(key.name, "client.id" | "group.instance.id"));
+    let keys = library.consumer().keys().iter().filter(|key| !matches!(key.name, "client.id" | "group.instance.id"));
     let mut config: Map<_, _> =
         keys.filter_map(|key| Some((key.name.into(), model.settings.get(key.name)?.into()))).collect();
     let id = free_id(world, "c");

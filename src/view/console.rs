@@ -56,7 +56,9 @@ fn entry_lines(entry: &ConsoleEntry, client: &Name, room: usize) -> Vec<Line> {
             let key = match how {
                 CommitKind::Sync => "console.commit-sync",
                 CommitKind::Async => "console.commit-async",
-                CommitKind::Auto | CommitKind::Background | CommitKind::BeforeRejoin | CommitKind::OnClose => "console.commit-auto",
+                CommitKind::Auto | CommitKind::Background | CommitKind::BeforeRejoin | CommitKind::OnClose => {
+                    "console.commit-auto"
+                }
             };
             line(Tone::Change, key).items(offsets.iter().map(|(partition, offset)| format!("{partition} @ {offset}")))
         }

@@ -59,7 +59,8 @@ fn prefilling(world: &World) -> Option<Line> {
 fn stall(world: &World, audience: &Audience) -> Option<Line> {
     let Audience::Group(name) = audience else { return None };
     let (group, ledger, now) = (world.describe_group(name)?, &world.observer().ledger, world.now());
-    let dead = group.members().into_iter().filter(|(member_id, _, joined)| !joined && !ledger.is_live_member(member_id));
+    let dead =
+        group.members().into_iter().filter(|(member_id, _, joined)| !joined && !ledger.is_live_member(member_id));
     let expiry = dead.filter_map(|(member_id, ..)| Some((group.session_expires(member_id)?, member_id))).min();
     if let Some((expires, member_id)) = expiry {
         let unread: Vec<_> =
@@ -75,8 +76,11 @@ fn stall(world: &World, audience: &Audience) -> Option<Line> {
     if let Some(ends) = group.initial_delay_ends() {
         return Some(Line::new(now, Tone::Change, "now.initial-delay", name).with("left", seconds(ends - now)));
     }
-    let absent =
-        group.members().into_iter().filter(|(.., joined)| !joined).map(|(member_id, ..)| ledger.client_of_member(member_id));
+    let absent = group
+        .members()
+        .into_iter()
+        .filter(|(.., joined)| !joined)
+        .map(|(member_id, ..)| ledger.client_of_member(member_id));
     (group.state() == GroupState::PreparingRebalance)
         .then(|| Line::new(now, Tone::Risk, "now.rebalancing", name).items(absent))
 }
@@ -153,7 +157,9 @@ fn step_line(traffic: &Traffic) -> Option<(u8, Line)> {
         ClientFact::Processed(records) => {
             (4, line("step.processed").items([&records.partition]).with("offset", records.offsets.end - 1))
         }
-        ClientFact::Polled(records) => (5, line("step.polled").count(records.iter().map(|(_, run)| run.end - run.start).sum())),
+        ClientFact::Polled(records) => {
+            (5, line("step.polled").count(records.iter().map(|(_, run)| run.end - run.start).sum()))
+        }
         ClientFact::CommitSent { offsets, .. } => (6, at_offsets("step.commit", offsets)),
         ClientFact::CommitDone { offsets, .. } => (6, at_offsets("step.committed", offsets)),
         ClientFact::Positioned { partition, offset, .. } => {

@@ -133,9 +133,9 @@ impl<'a> Readers<'a> {
         for (client, partitions) in dead_members(world, audience) {
             let member = members.iter().find(|member| member.spec.id == *client);
             owners.extend(
-                member
-                    .into_iter()
-                    .flat_map(|member| partitions.iter().map(|partition| (*partition, Member { app: None, ..*member }))),
+                member.into_iter().flat_map(|member| {
+                    partitions.iter().map(|partition| (*partition, Member { app: None, ..*member }))
+                }),
             );
         }
         for member in members {
@@ -177,7 +177,10 @@ impl<'a> Readers<'a> {
 }
 
 /// Clients whose process has died while the coordinator still counts it a member, with what it was assigned.
-pub(super) fn dead_members<'a>(world: &'a World, audience: Option<&Audience>) -> Vec<(&'a Name, Vec<&'a TopicPartition>)> {
+pub(super) fn dead_members<'a>(
+    world: &'a World,
+    audience: Option<&Audience>,
+) -> Vec<(&'a Name, Vec<&'a TopicPartition>)> {
     let Some(Audience::Group(group)) = audience else { return Vec::new() };
     let ledger = &world.observer().ledger;
     let members = world.describe_group(group).into_iter().flat_map(|group| group.members());

@@ -5,8 +5,11 @@ use std::fmt::Write;
 /// No event comes later than this.
 pub const EVENTS_END_MS: i64 = 20_000;
 
-const STRATEGIES: [&str; 4] = ["range", "roundrobin", "sticky", "cooperative-sticky"];
-const COMMIT_STYLES: [&str; 6] = ["auto", "sync", "async", "each", "before", "never"];
+/// `consumer` stands for that protocol, and `mixed` for a group in which each member draws its own.
+const STRATEGIES: [&str; 6] = ["range", "roundrobin", "sticky", "cooperative-sticky", "consumer", "mixed"];
+const COMMIT_STYLES: [&str; 7] = ["auto", "sync", "async", "each", "finished", "before", "never"];
+const QUICK_SESSIONS: &str = "'group.consumer.session.timeout.ms' = 6000, 'group.consumer.min.session.timeout.ms' = 1, \
+    'group.consumer.heartbeat.interval.ms' = 1000, 'group.consumer.min.heartbeat.interval.ms' = 1, ";
 const POSITIONS: [&str; 7] = ["0", "7", "1000000", "'earliest'", "'latest'", "{ time = '-1h' }", "{ time = '3650d' }"];
 
 /// Keys, each with the values that it may take.
@@ -99,11 +102,13 @@ pub struct Case {
     pub text: String,
     /// Each consumer's id and group.
     pub members: Vec<(String, String)>,
-    /// Groups in which some member commits before it has processed.
+    /// Groups in which some member may commit before it has processed.
     pub lossy_groups: Vec<String>,
     pub idempotent_producers: Vec<String>,
     /// For a while the network is slower than the clients' timeouts.
     pub storm: bool,
+    /// Some consumer is frozen or isolated for a while.
+    pub faults: bool,
 }
 
 struct Generator {
@@ -116,6 +121,11 @@ pub fn generate(seed: u64, odd: bool) -> Case {
     let mut generator = Generator { state: seed * 2 + u64::from(odd), odd, case: Case::default() };
     generator.scenario(seed);
     generator.case
+}
+
+/// Takes keys out of settings that `Generator::settings` has written.
+fn without(config: &str, keys: &[&str]) -> String {
+    config.split_inclusive(", ").filter(|entry| !keys.iter().any(|key| entry.starts_with(&format!("'{key}'")))).collect()
 }
 
 impl Generator {
@@ -169,7 +179,7 @@ impl Generator {
         let (brokers, latency) = (1 + self.below(4), self.either(&[1, 1, 5, 20], &[1, 1, 3, 40, 900]));
         let (config, partitions) = (self.settings(SANE_BROKER, &[ODD_BROKER]), 1 + self.below(3));
         self.line(format!("seed = {seed}\n[cluster]\nbrokers = {brokers}\nlatency = {latency}"));
-        self.line(format!("config = {{ {config}'offsets.topic.num.partitions' = {partitions} }}"));
+        self.line(format!("config = {{ {config}{QUICK_SESSIONS}'offsets.topic.num.partitions' = {partitions} }}"));
         self.topic("a", brokers, false);
         let late = self.one_in(3);
         self.topic("b", brokers, late);
@@ -179,6 +189,19 @@ impl Generator {
         for n in 0..2 + self.below(4) {
             let group = if n < 2 { n } else { self.below(2) * self.below(2) };
             self.consumer(format!("c{n}"), format!("g{group}"), strategies[group as usize], n < 2);
+        }
+        if self.one_in(4) {
+            let at = self.below(EVENTS_END_MS / 2);
+            self.event(at, "add_partitions", "topic = 'a'\npartitions = 7".into());
+        }
+        if self.odd && self.one_in(2) {
+            let (at, to) = (self.moment(), self.pick(&POSITIONS));
+            self.event(at, "reset_offsets", format!("group = 'g0'\ntopic = 'a'\nto = {to}"));
+        }
+        if self.odd && self.one_in(2) {
+            let (at, protocol) = (self.moment(), self.pick(&["classic", "consumer"]));
+            let config = format!("config = {{ 'group.protocol' = '{protocol}' }}");
+            self.event(at, "rolling_restart", format!("group = 'g0'\nevery = 2000\ndown = 500\n{config}"));
         }
         for _ in 0..self.below(3) {
             let at = self.moment();
@@ -228,9 +251,11 @@ impl Generator {
         self.line(format!("keys = {keys}\nvalue_size = {size}\nconfig = {{ {config} }}"));
         for _ in 0..self.below(3) {
             let (at, count) = (self.moment(), self.pick(&[1, 40]));
-            let extra = self.pick(&["", "key = ''", "tombstone = true", "value = 'é'", "partition = 0"]);
+            let plain = ["", "key = ''", "tombstone = true", "value = 'é'", "partition = 0", "work = 30"];
+            let extra = self.either(&plain, &[&plain[..], &["poison = true", "poison = true", "work = 9000"]].concat());
             self.event(at, "send", format!("target = '{id}'\ncount = {count}\n{extra}"));
         }
+        self.strike(&id, 0);
         self.ups_and_downs(&id, 0);
     }
 
@@ -240,7 +265,12 @@ impl Generator {
         let mut source =
             format!("subscribe = {}", if anchor { "['a', 'b']" } else { self.pick(&["['a', 'b']", "'b'"]) });
         let mut config = self.settings(SANE_CONSUMER, &[ODD_CONSUMER, ODD_CLIENT]);
-        let mut strategy = strategy;
+        let mut strategy = if strategy == "mixed" { self.pick(&["consumer", "range"]) } else { strategy };
+        let librdkafka = strategy != "sticky" && self.one_in(4);
+        let workers = self.pick(&[0, 0, 0, 3]);
+        if self.one_in(5) {
+            source = "pattern = '[ab]'".into();
+        }
         let mut membership = format!("'group.id' = '{group}', ");
         if self.odd {
             strategy = self.pick(&[strategy, strategy, "range,cooperative-sticky", "sticky,roundrobin,range"]);
@@ -254,15 +284,34 @@ impl Generator {
                 write!(source, ", start_from = {}", self.pick(&POSITIONS)).unwrap();
             }
         } else {
-            config += "'session.timeout.ms' = 6000, 'heartbeat.interval.ms' = 1000, ";
+            config += "'session.timeout.ms' = 6000, 'heartbeat.interval.ms' = 1000, 'metadata.max.age.ms' = 5000, ";
             // Under small size limits each batch waits this long, and the backlog must still clear in time.
             if config.contains("fetch.min.bytes") {
                 config += "'fetch.max.wait.ms' = 100, ";
             }
         }
         let reset = self.either(&["earliest"], &["earliest", "earliest", "latest", "none", "by_duration:PT1S"]);
-        config +=
-            &format!("{membership}'auto.offset.reset' = '{reset}', 'partition.assignment.strategy' = '{strategy}'");
+        config += &format!("{membership}'auto.offset.reset' = '{reset}', ");
+        // Under the `consumer` protocol a static member that is back too soon after a crash is refused for good.
+        if (self.odd || strategy != "consumer") && self.one_in(4) {
+            let instance = self.either(&[&*id], &[&*id, &*id, "shared"]);
+            config += &format!("'group.instance.id' = '{instance}', ");
+        }
+        if strategy == "consumer" {
+            let assignor = self.pick(&["uniform", "range"]);
+            config = without(&config, &["session.timeout.ms", "heartbeat.interval.ms"]);
+            config += &format!("'group.protocol' = 'consumer', 'group.remote.assignor' = '{assignor}'");
+        } else {
+            config += &format!("'partition.assignment.strategy' = '{strategy}'");
+        }
+        if librdkafka {
+            config = without(&config, &["request.timeout.ms", "default.api.timeout.ms", "max.poll.records"]);
+            config = config.replace("fetch.max.wait.ms", "fetch.wait.max.ms");
+            config = config.replace("metadata.max.age.ms", "topic.metadata.refresh.interval.ms");
+            source += ", client = 'librdkafka'";
+        }
+        let on_error = self.pick(&["retry", "skip", "dead-letter", "crash"]);
+        write!(source, ", workers = {workers}, on_error = '{on_error}'").unwrap();
         let added = if self.one_in(3) { self.moment() } else { 0 };
         let fields = format!("id = '{id}', {source}, work = {work}, commit = '{commit}', config = {{ {config} }}");
         self.event(added, "add", format!("consumer = {{ {fields} }}"));
@@ -270,15 +319,31 @@ impl Generator {
             let (at, to, which) = (self.moment(), self.pick(&POSITIONS), self.pick(&["", "", "partition = 'b-0'"]));
             self.event(at.max(added), "seek", format!("target = '{id}'\nto = {to}\n{which}"));
         }
+        for _ in 0..if self.odd { self.below(3) } else { 0 } {
+            let (at, what) = (self.moment(), self.pick(&["pause", "resume"]));
+            self.event(at.max(added), what, format!("target = '{id}'"));
+        }
+        self.case.faults |= self.strike(&id, added);
         self.ups_and_downs(&id, added);
         if !anchor && self.one_in(4) {
             let at = self.moment();
             self.event(at.max(added), "remove", format!("target = '{id}'"));
         }
-        if commit == "before" {
+        let polled_is_committed = workers > 0 && !["each", "finished", "never"].contains(&commit);
+        if commit == "before" || polled_is_committed || (librdkafka && commit == "auto") {
             self.case.lossy_groups.push(group.clone());
         }
         self.case.members.push((id, group));
+    }
+
+    /// Says whether it has frozen or isolated the client.
+    fn strike(&mut self, id: &str, added: i64) -> bool {
+        let struck = self.one_in(5);
+        if struck {
+            let (at, what, lasts) = (self.moment(), self.pick(&["freeze", "isolate"]), self.pick(&[1, 800, 9000]));
+            self.event(at.max(added), what, format!("target = '{id}'\nfor = {lasts}"));
+        }
+        struck
     }
 
     /// Whatever happens to a client, it is started again in the end.

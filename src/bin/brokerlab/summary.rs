@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-const REBALANCES_SHOWN: usize = 10;
+const ENTRIES_SHOWN: usize = 10;
 
 pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
@@ -77,14 +77,41 @@ fn group_lines(id: &str, group: &Value) -> Vec<String> {
     let audit = counts(&group["audit"], &["processed", "pending", "duplicated", "skipped"]);
     let mut lines =
         vec![format!("group {id} ({}, generation {}{assignor}): {audit}", text(&group["state"]), group["generation"])];
-    let earlier = items(&group["rebalances"]).count().saturating_sub(REBALANCES_SHOWN);
-    if earlier > 0 {
-        lines.push(format!("  ({earlier} earlier rebalances)"));
-    }
-    for rebalance in items(&group["rebalances"]).skip(earlier) {
-        let ended = if rebalance["ended_ms"].is_null() { "the end".into() } else { seconds(&rebalance["ended_ms"]) };
-        let (started, cost) = (seconds(&rebalance["started_ms"]), counts(rebalance, &["revoked", "moved"]));
-        lines.push(format!("  rebalance from {started} to {ended} ({}): {cost}", text(&rebalance["reason"])));
+    lines.extend(explained(group, "rebalances", |rebalance| {
+        let cost = counts(rebalance, &["revoked", "moved"]);
+        format!("rebalance {} ({}): {cost}", period(rebalance), text(&rebalance["reason"]))
+    }));
+    lines.extend(explained(group, "stalls", |stall| {
+        let (first, more) =
+            (items(&stall["partitions"]).take(ENTRIES_SHOWN), items(&stall["partitions"]).skip(ENTRIES_SHOWN));
+        let more = Some(more.count()).filter(|more| *more > 0).map(|more| format!("{more} more"));
+        format!("stall {}: {}", period(stall), first.map(text).chain(more).collect::<Vec<_>>().join(", "))
+    }));
+    lines.extend(explained(group, "anomalies", |anomaly| {
+        format!("{} {}, caused at {}", anomaly["count"], text(&anomaly["kind"]), seconds(&anomaly["cause"]["at_ms"]))
+    }));
+    lines
+}
+
+fn period(entry: &Value) -> String {
+    let ended = if entry["ended_ms"].is_null() { "the end".into() } else { seconds(&entry["ended_ms"]) };
+    format!("from {} to {ended}", seconds(&entry["started_ms"]))
+}
+
+/// The latest entries of one of a group's lists, each under its heading with its causes. Advice is given once.
+fn explained(group: &Value, list: &str, heading: impl Fn(&Value) -> String) -> Vec<String> {
+    let earlier = items(&group[list]).count().saturating_sub(ENTRIES_SHOWN);
+    let mut lines = Vec::from_iter((earlier > 0).then(|| format!("  ({earlier} earlier {list})")));
+    for entry in items(&group[list]).skip(earlier) {
+        let causes = || [&entry["cause"], &entry["wait"]].into_iter().filter(|cause| !cause.is_null());
+        lines.push(format!("  {}", heading(entry)));
+        lines.extend(causes().map(|cause| format!("    {}", text(&cause["text"]))));
+        for advice in causes().filter(|cause| list != "rebalances" && !cause["prevent"].is_null()) {
+            let advice = format!("    To prevent it: {}", text(&advice["prevent"]));
+            if !lines.contains(&advice) {
+                lines.push(advice);
+            }
+        }
     }
     lines
 }

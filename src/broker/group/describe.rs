@@ -66,7 +66,9 @@ impl<'a> GroupDescription<'a> {
         match &self.0.members {
             Members::Classic(group) => {
                 let members = group.members.iter();
-                members.map(|member| (member.id(), member.assignment.iter().collect(), member.awaiting_join.is_some())).collect()
+                members
+                    .map(|member| (member.id(), member.assignment.iter().collect(), member.awaiting_join.is_some()))
+                    .collect()
             }
             Members::Consumer(group) => {
                 let members = group.members.values();

@@ -8,7 +8,8 @@ use crate::node::GroupFact;
 use crate::protocol::*;
 
 pub fn upgrade(mut old: ClassicGroup, cx: &mut GroupCx) -> ConsumerGroup {
-    let mut group = ConsumerGroup::new(if old.members.is_empty() { ConsumerGroup::FIRST_EPOCH } else { old.generation });
+    let mut group =
+        ConsumerGroup::new(if old.members.is_empty() { ConsumerGroup::FIRST_EPOCH } else { old.generation });
     if old.generation > 0 || !old.members.is_empty() || !old.pending_members.is_empty() {
         group.records.push(GroupRecord::Tombstone(RecordKey::GroupMetadata));
     }

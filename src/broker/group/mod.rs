@@ -139,7 +139,8 @@ impl Broker {
     ) {
         let known = self.coordinator.groups.contains_key(&name);
         let group = self.coordinator.groups.entry(name.clone()).or_default();
-        let mut group_cx = GroupCx { now: cx.now, rng: cx.rng, config: &self.config, topics: &self.topics, out: Vec::new() };
+        let mut group_cx =
+            GroupCx { now: cx.now, rng: cx.rng, config: &self.config, topics: &self.topics, out: Vec::new() };
         handler(group, &mut group_cx);
         match group.deadline() {
             Some(at) => {

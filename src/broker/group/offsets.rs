@@ -7,7 +7,13 @@ use crate::node::{Connection, GroupFact};
 use crate::protocol::*;
 
 impl Group {
-    pub fn commit(&mut self, caller: &Caller, claim: &Generation, offsets: Offsets, cx: &mut GroupCx) -> Result<(), ErrorCode> {
+    pub fn commit(
+        &mut self,
+        caller: &Caller,
+        claim: &Generation,
+        offsets: Offsets,
+        cx: &mut GroupCx,
+    ) -> Result<(), ErrorCode> {
         match &mut self.members {
             Members::Classic(group) => group.accept_commit(caller, claim, cx.now)?,
             Members::Consumer(group) => group.accept_commit(claim, &offsets)?,

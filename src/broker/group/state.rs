@@ -32,7 +32,8 @@ impl Group {
         use GroupRequest::*;
         match (&request, &mut self.members) {
             (JoinGroup(join), _)
-                if !(cx.config.group_min_session_timeout_ms..=cx.config.group_max_session_timeout_ms).contains(&join.session_timeout_ms) =>
+                if !(cx.config.group_min_session_timeout_ms..=cx.config.group_max_session_timeout_ms)
+                    .contains(&join.session_timeout_ms) =>
             {
                 return Err(ErrorCode::InvalidSessionTimeout);
             }
@@ -54,9 +55,13 @@ impl Group {
                 return Ok(());
             }
             (JoinGroup(request), Members::Classic(group)) => return group.join(caller, request, cx),
-            (SyncGroup { member, assignments }, Members::Classic(group)) => return group.sync(caller, &member, assignments, cx),
+            (SyncGroup { member, assignments }, Members::Classic(group)) => {
+                return group.sync(caller, &member, assignments, cx);
+            }
             (Heartbeat { member }, Members::Classic(group)) => return group.heartbeat(caller, &member, cx),
-            (LeaveGroup { member_id, reason }, Members::Classic(group)) => return group.leave(caller, &member_id, reason, cx),
+            (LeaveGroup { member_id, reason }, Members::Classic(group)) => {
+                return group.leave(caller, &member_id, reason, cx);
+            }
             (ConsumerGroupHeartbeat(_), Members::Classic(_)) => return Err(ErrorCode::GroupIdNotFound),
             (ConsumerGroupHeartbeat(request), Members::Consumer(group)) => group.heartbeat(caller, request, cx),
             (JoinGroup(request), Members::Consumer(group)) => group.classic_join(caller, request, cx),
@@ -89,7 +94,9 @@ impl Group {
                 cx.reply(connection, written.map(|()| response).or(Err(ErrorCode::UnknownServerError)));
             }
             (Completion::OffsetCommit(connection, offsets), _) => self.finish_commit(connection, offsets, written, cx),
-            (Completion::OffsetFetch(connection, partitions), _) => cx.reply(connection, Ok(self.committed(partitions))),
+            (Completion::OffsetFetch(connection, partitions), _) => {
+                cx.reply(connection, Ok(self.committed(partitions)))
+            }
         }
     }
 
@@ -130,7 +137,9 @@ impl Group {
     /// Kafka would give the stored members a session timeout to show up. Here they are known to be gone,
     /// and expire at once.
     pub fn finish_loading(&mut self, cx: &mut GroupCx) {
-        cx.note(GroupFact::Loaded(self.offsets.iter().map(|(partition, offset)| (partition.clone(), *offset)).collect()));
+        cx.note(GroupFact::Loaded(
+            self.offsets.iter().map(|(partition, offset)| (partition.clone(), *offset)).collect(),
+        ));
         match &mut self.members {
             Members::Classic(group) => group.finish_loading(cx),
             Members::Consumer(group) => group.finish_loading(),

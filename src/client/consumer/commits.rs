@@ -102,7 +102,9 @@ impl Consumer {
     }
 
     pub(super) fn restart_auto_commit(&mut self, now: Millis) {
-        if !self.is_librdkafka() && let Some(at) = &mut self.commits.next_auto_commit {
+        if !self.is_librdkafka()
+            && let Some(at) = &mut self.commits.next_auto_commit
+        {
             *at = now + self.config.auto_commit_interval_ms.max(1);
         }
     }

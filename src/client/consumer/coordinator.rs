@@ -68,7 +68,11 @@ impl Consumer {
             // The coordinator may hold it for the whole rebalance timeout.
             timeout = timeout.max(self.config.max_poll_interval_ms + 5000);
         }
-        let request = Request::Group { group: self.group(), instance_id: self.config.group_instance_id.clone(), request: Box::new(request) };
+        let request = Request::Group {
+            group: self.group(),
+            instance_id: self.config.group_instance_id.clone(),
+            request: Box::new(request),
+        };
         self.network.send(Route::Coordinator(broker), request, call, timeout, cx);
         true
     }

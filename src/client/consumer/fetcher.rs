@@ -64,7 +64,9 @@ impl Consumer {
         let mut collected = Vec::new();
         let mut room = self.config.max_poll_records;
         let mut paused = Vec::new();
-        while room > 0 && let Some(mut fetch) = self.fetcher.buffer.pop_front() {
+        while room > 0
+            && let Some(mut fetch) = self.fetcher.buffer.pop_front()
+        {
             if self.is_paused(&fetch.partition) && !self.is_librdkafka() {
                 paused.push(fetch);
                 continue;
@@ -114,7 +116,8 @@ impl Consumer {
                 (partition.clone(), position..queued.map_or(position, |queued| queued.end))
             };
             let queues: Vec<_> = positions.map(queued).collect();
-            let full = queues.iter().map(|(_, queued)| queued.end - queued.start).sum::<i64>() >= self.config.queued_min_messages;
+            let full = queues.iter().map(|(_, queued)| queued.end - queued.start).sum::<i64>()
+                >= self.config.queued_min_messages;
             return queues.into_iter().filter(|_| !full).map(|(partition, queued)| (partition, queued.end)).collect();
         }
         // Java leaves a broker alone while anything it sent could still be handed out.

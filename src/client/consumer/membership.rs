@@ -189,7 +189,8 @@ impl Consumer {
             protocols: self.config.partition_assignment_strategy.iter().map(subscription).collect(),
             reason,
         };
-        (self.membership.state, self.membership.joined_with) = (MemberState::PreparingRebalance, self.subscription.clone());
+        (self.membership.state, self.membership.joined_with) =
+            (MemberState::PreparingRebalance, self.subscription.clone());
         self.membership.retry_at = self.is_librdkafka().then_some(cx.now + JOIN_INTERVAL_MS);
         self.send_join_step(GroupRequest::JoinGroup(request), cx);
         cx.note(ClientFact::JoinSent);
@@ -319,7 +320,10 @@ impl Consumer {
     /// A static member says nothing, so that its place is kept until its session ends.
     pub(super) fn leave_classic_group(&mut self, reason: RebalanceReason, cx: &mut Cx) {
         let member_id = self.membership.generation.member_id.clone();
-        if self.membership.state != MemberState::Unjoined && !member_id.is_empty() && self.config.group_instance_id.is_none() {
+        if self.membership.state != MemberState::Unjoined
+            && !member_id.is_empty()
+            && self.config.group_instance_id.is_none()
+        {
             self.send_to_coordinator(GroupRequest::LeaveGroup { member_id, reason }, Call::LeaveGroup, cx);
         }
         self.membership.reset(ErrorCode::UnknownMemberId);

@@ -18,8 +18,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use commits::{Commit, Commits};
-use fetcher::Fetcher;
 use coordinator::Coordinator;
+use fetcher::Fetcher;
 use membership::Membership;
 use positions::Position;
 use reconciler::Reconciler;
@@ -211,7 +211,11 @@ impl Consumer {
     }
 
     fn leave_group(&mut self, reason: RebalanceReason, cx: &mut Cx) {
-        if self.reconciler.is_some() { self.leave_consumer_group(reason, cx) } else { self.leave_classic_group(reason, cx) }
+        if self.reconciler.is_some() {
+            self.leave_consumer_group(reason, cx)
+        } else {
+            self.leave_classic_group(reason, cx)
+        }
     }
 
     /// Auto-commits, gives up its partitions and leaves the group. Says whether it has finished.
@@ -251,7 +255,11 @@ impl Consumer {
         self.network.handle(input, cx);
         self.handle_responses(cx);
         self.metadata.refresh_if_due(&mut self.network, Call::Metadata, &self.config.client, cx);
-        if self.reconciler.is_some() { self.run_consumer_heartbeats(cx) } else { self.run_heartbeat_thread(cx) }
+        if self.reconciler.is_some() {
+            self.run_consumer_heartbeats(cx)
+        } else {
+            self.run_heartbeat_thread(cx)
+        }
         // Giving up on the coordinator fails whatever was in flight to it.
         self.handle_responses(cx);
         if self.runs_in_background() {
@@ -271,8 +279,14 @@ impl Consumer {
             }
         }
         while let Some((call, response)) = self.network.next_finished() {
-            let to_coordinator =
-                matches!(call, Call::Join | Call::Heartbeat(_) | Call::ConsumerGroupHeartbeat(_) | Call::OffsetCommit(_) | Call::OffsetFetch);
+            let to_coordinator = matches!(
+                call,
+                Call::Join
+                    | Call::Heartbeat(_)
+                    | Call::ConsumerGroupHeartbeat(_)
+                    | Call::OffsetCommit(_)
+                    | Call::OffsetFetch
+            );
             if to_coordinator && matches!(response, Response::Error(error) if error.is_retriable()) {
                 self.mark_coordinator_unknown(cx);
             }

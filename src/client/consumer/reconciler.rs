@@ -27,7 +27,16 @@ pub(super) struct Reconciler {
 impl Reconciler {
     pub fn new(member_id: Name) -> Self {
         let member = Generation { id: -1, member_id };
-        Self { member, target: None, taking_up: None, current: None, urgent: false, full: true, in_flight: false, interval_ms: 0 }
+        Self {
+            member,
+            target: None,
+            taking_up: None,
+            current: None,
+            urgent: false,
+            full: true,
+            in_flight: false,
+            interval_ms: 0,
+        }
     }
 
     pub fn is_member(&self) -> bool {
@@ -91,7 +100,8 @@ impl Consumer {
 
     pub(super) fn run_consumer_heartbeats(&mut self, cx: &mut Cx) {
         let is_member = self.reconciler.as_ref().is_some_and(Reconciler::is_member);
-        if !(is_member || self.coordinator.look_at.is_some()) || !self.ensure_coordinator(cx) || !is_member {
+        let wanted = is_member || self.coordinator.look_at.is_some();
+        if !wanted || !self.ensure_coordinator(cx) || !is_member {
             return;
         }
         if self.poll_deadline().is_some_and(|deadline| cx.now > deadline) {
@@ -102,7 +112,8 @@ impl Consumer {
     }
 
     fn next_consumer_heartbeat(&self) -> Option<Millis> {
-        let reconciler = self.reconciler.as_ref().filter(|reconciler| reconciler.is_member() && !reconciler.in_flight)?;
+        let reconciler =
+            self.reconciler.as_ref().filter(|reconciler| reconciler.is_member() && !reconciler.in_flight)?;
         Some(if reconciler.urgent { 0 } else { self.coordinator.next_heartbeat })
     }
 
@@ -143,7 +154,9 @@ impl Consumer {
         }
         match response {
             Response::ConsumerGroupHeartbeat(answer) => {
-                if std::mem::replace(&mut reconciler.interval_ms, answer.heartbeat_interval_ms) != reconciler.interval_ms {
+                if std::mem::replace(&mut reconciler.interval_ms, answer.heartbeat_interval_ms)
+                    != reconciler.interval_ms
+                {
                     self.coordinator.next_heartbeat = cx.now + reconciler.interval_ms;
                 }
                 if std::mem::replace(&mut reconciler.member.id, answer.member_epoch) != answer.member_epoch {

@@ -87,7 +87,9 @@ impl Consumer {
     /// Between the last commit of a partition and giving it up, nothing more of it is handed out.
     pub(super) fn is_pending_revocation(&self, partition: &TopicPartition) -> bool {
         match &self.reconciler {
-            Some(reconciler) => reconciler.taking_up.as_ref().is_some_and(|target| target.binary_search(partition).is_err()),
+            Some(reconciler) => {
+                reconciler.taking_up.as_ref().is_some_and(|target| target.binary_search(partition).is_err())
+            }
             None if self.is_librdkafka() && self.subscribes && self.membership.generation.id < 0 => true,
             None if self.is_cooperative() => false,
             None => self.commits.rejoining || (self.is_librdkafka() && self.subscribes && !self.membership.is_steady()),

@@ -69,7 +69,8 @@ impl Incidents {
     fn file(&mut self, cause: Cause) -> u32 {
         let full = self.0.len() >= INCIDENTS_KEPT;
         let same = |(old, _): &(Cause, _)| {
-            let close = (&old.client, &old.values) == (&cause.client, &cause.values) && (old.at - cause.at).abs() <= ONE_INCIDENT_MS;
+            let close = (&old.client, &old.values) == (&cause.client, &cause.values)
+                && (old.at - cause.at).abs() <= ONE_INCIDENT_MS;
             (&old.kind, &old.then) == (&cause.kind, &cause.then) && (close || full)
         };
         self.0.iter().rposition(same).unwrap_or_else(|| {
@@ -78,7 +79,12 @@ impl Incidents {
         }) as u32
     }
 
-    fn mark(&mut self, marks: &mut RangeMap<Offset, u32>, offsets: impl IntoIterator<Item = Range<Offset>>, cause: &Cause) {
+    fn mark(
+        &mut self,
+        marks: &mut RangeMap<Offset, u32>,
+        offsets: impl IntoIterator<Item = Range<Offset>>,
+        cause: &Cause,
+    ) {
         let mut incident = None;
         for offsets in offsets.into_iter().filter(|offsets| !offsets.is_empty()) {
             marks.insert(offsets, *incident.get_or_insert_with(|| self.file(cause.clone())));
@@ -94,7 +100,9 @@ impl Incidents {
 
 /// Cuts the offsets into runs with one mark, or none.
 fn runs(marks: &RangeMap<Offset, u32>, offsets: Range<Offset>) -> Vec<(Range<Offset>, Option<u32>)> {
-    let within = |(run, incident): (&Range<Offset>, &u32)| (run.start.max(offsets.start)..run.end.min(offsets.end), Some(*incident));
+    let within = |(run, incident): (&Range<Offset>, &u32)| {
+        (run.start.max(offsets.start)..run.end.min(offsets.end), Some(*incident))
+    };
     marks.overlapping(&offsets).map(within).chain(marks.gaps(&offsets).map(|gap| (gap, None))).collect()
 }
 
@@ -110,7 +118,14 @@ impl Anomalies {
 
     /// `chosen` is why it starts there, if not because the last reader left off there or committed nothing further.
     /// `rival` is why another reader is still going.
-    pub fn begin(&mut self, (partition, reading): (&TopicPartition, &Reading), client: &Name, pass: Pass, chosen: Option<Cause>, rival: Option<Cause>) {
+    pub fn begin(
+        &mut self,
+        (partition, reading): (&TopicPartition, &Reading),
+        client: &Name,
+        pass: Pass,
+        chosen: Option<Cause>,
+        rival: Option<Cause>,
+    ) {
         let ((marks, incidents), start) = (self.open(partition), pass.offsets.start);
         let own = marks.passes.insert(client.clone(), pass).map_or(0, |own| own.offsets.end);
         let done = start..reading.done.end().max(reading.repeated.end()).max(own).max(start);
@@ -132,19 +147,36 @@ impl Anomalies {
     }
 
     /// Ends the passes for which `which` holds. `refused` says that their readers could no longer commit.
-    pub fn end(&mut self, delivery: &Delivery, which: impl Fn(&TopicPartition, &Name) -> bool, cause: &Cause, refused: bool) {
+    pub fn end(
+        &mut self,
+        delivery: &Delivery,
+        which: impl Fn(&TopicPartition, &Name) -> bool,
+        cause: &Cause,
+        refused: bool,
+    ) {
         for (partition, marks) in &mut self.partitions {
             let Some(reading) = delivery.partitions.get(partition) else { continue };
             for (_, pass) in marks.passes.extract_if(.., |client, _| which(partition, client)) {
-                self.incidents.mark(&mut marks.passed, reading.done.gaps(&pass.offsets), &cause.clone().then(&pass.ahead));
-                let behind = if refused && pass.behind != "uncommitted-never" { "commit-refused" } else { &pass.behind };
-                marks.last = Some((pass.offsets.end, cause.clone().then(behind).lasting("interval", pass.commit_interval)));
+                self.incidents.mark(
+                    &mut marks.passed,
+                    reading.done.gaps(&pass.offsets),
+                    &cause.clone().then(&pass.ahead),
+                );
+                let behind =
+                    if refused && pass.behind != "uncommitted-never" { "commit-refused" } else { &pass.behind };
+                marks.last =
+                    Some((pass.offsets.end, cause.clone().then(behind).lasting("interval", pass.commit_interval)));
             }
         }
     }
 
     /// The unprocessed ones among these records may now be skipped.
-    pub fn pass_over(&mut self, (partition, reading): (&TopicPartition, &Reading), offsets: Range<Offset>, cause: &Cause) {
+    pub fn pass_over(
+        &mut self,
+        (partition, reading): (&TopicPartition, &Reading),
+        offsets: Range<Offset>,
+        cause: &Cause,
+    ) {
         let (marks, incidents) = self.open(partition);
         if !offsets.is_empty() {
             incidents.mark(&mut marks.passed, reading.done.gaps(&offsets), cause);
@@ -173,7 +205,8 @@ impl Anomalies {
         for again in reading.repeats(records) {
             let (marks, incidents) = self.open(&records.partition);
             let mut charges = runs(&marks.reread, again.clone());
-            let elsewhere: Vec<_> = reading.done.gaps(&again).flat_map(|gap| reading.repeated.gaps(&gap).collect::<Vec<_>>()).collect();
+            let elsewhere: Vec<_> =
+                reading.done.gaps(&again).flat_map(|gap| reading.repeated.gaps(&gap).collect::<Vec<_>>()).collect();
             if !elsewhere.is_empty() {
                 let (mut charged, incident) = (RangeMap::new(), incidents.file(copied()));
                 charged.extend(charges.into_iter().filter_map(|(run, incident)| Some((run, incident?))));
@@ -198,11 +231,20 @@ impl Anomalies {
             let room = anomaly.records.len() < RANGES_LISTED;
             anomaly.records.extend(run.filter(|_| room).map(|(partition, run)| (partition.clone(), run)));
         };
-        (0..).zip(&self.incidents.0).filter(|(_, (_, count))| *count > 0).for_each(|(incident, (_, count))| add(Some(incident), false, *count, None));
+        (0..)
+            .zip(&self.incidents.0)
+            .filter(|(_, (_, count))| *count > 0)
+            .for_each(|(incident, (_, count))| add(Some(incident), false, *count, None));
         let unmarked = Marks::default();
         for (partition, reading) in &delivery.partitions {
-            let (marks, Some(writes)) = (self.partitions.get(partition).unwrap_or(&unmarked), writes.get(partition)) else { continue };
-            marks.repeated.iter().for_each(|(run, incident)| add(Some(*incident), false, 0, Some((partition, run.clone()))));
+            let (marks, Some(writes)) = (self.partitions.get(partition).unwrap_or(&unmarked), writes.get(partition))
+            else {
+                continue;
+            };
+            marks
+                .repeated
+                .iter()
+                .for_each(|(run, incident)| add(Some(*incident), false, 0, Some((partition, run.clone()))));
             // The audit's count can be the lower, by records that were processed as a producer's copy.
             let (mut left, before) = (reading.owed(writes).0, 0..reading.resumes_at().min(writes.high_watermark));
             let gaps = reading.done.gaps(&before).flat_map(|gap| writes.copies.gaps(&gap).collect::<Vec<_>>());
@@ -231,7 +273,9 @@ impl Anomalies {
 
 impl Marks {
     fn skips(&self, offsets: Range<Offset>) -> Vec<(Range<Offset>, Option<u32>)> {
-        let resolve = |(run, dropped): (_, Option<u32>)| if dropped.is_some() { vec![(run, dropped)] } else { runs(&self.passed, run) };
+        let resolve = |(run, dropped): (_, Option<u32>)| {
+            if dropped.is_some() { vec![(run, dropped)] } else { runs(&self.passed, run) }
+        };
         let mut skips: Vec<_> = runs(&self.dropped, offsets).into_iter().flat_map(resolve).collect();
         skips.sort_by_key(|(run, _)| run.start);
         skips

@@ -10,12 +10,16 @@ use crate::protocol::*;
 impl Ledger {
     /// By the time of their causes.
     pub fn anomalies(&self, audience: &Audience) -> Vec<Anomaly> {
-        self.books(audience).map(|books| books.findings.anomalies.list(&books.delivery, &self.writes)).unwrap_or_default()
+        self.books(audience)
+            .map(|books| books.findings.anomalies.list(&books.delivery, &self.writes))
+            .unwrap_or_default()
     }
 
     /// Oldest first.
     pub fn stalls(&self, audience: &Audience, now: Millis) -> Vec<Stall> {
-        self.books(audience).map(|books| books.findings.stalls.list(self.waiting_for(books, now), now)).unwrap_or_default()
+        self.books(audience)
+            .map(|books| books.findings.stalls.list(self.waiting_for(books, now), now))
+            .unwrap_or_default()
     }
 
     /// Why the record was repeated or is skipped, if it was or is.
@@ -32,7 +36,9 @@ impl Ledger {
             ClusterFact::PartitionsAdded { topic, added } => {
                 let cause = Cause::new("new-partitions", now, None).with("topic", topic);
                 let added: Vec<_> = added.clone().map(|index| TopicPartition::new(topic, index)).collect();
-                let readers = self.all_books().filter(|books| books.topics.contains(topic) && books.ownership.owned().next().is_some());
+                let readers = self
+                    .all_books()
+                    .filter(|books| books.topics.contains(topic) && books.ownership.owned().next().is_some());
                 readers.for_each(|books| books.findings.stalls.begin(&added, cause.clone(), now));
             }
             ClusterFact::Truncated { partition, lost } => {
@@ -54,7 +60,10 @@ impl Ledger {
 
     pub(in crate::observe) fn look_into_client(&mut self, now: Millis, client: &Name, fact: &ClientFact) {
         use ClientFact::*;
-        if matches!(fact, Sent(_) | ProduceSent { .. } | Acked { .. } | FetchSent { .. } | FetchAnswered { .. } | HeartbeatSent) {
+        if matches!(
+            fact,
+            Sent(_) | ProduceSent { .. } | Acked { .. } | FetchSent { .. } | FetchAnswered { .. } | HeartbeatSent
+        ) {
             return;
         }
         let tally = self.clients.entry(client.clone()).or_default();
@@ -66,28 +75,39 @@ impl Ledger {
                 None => return,
             },
         };
-        let member_id = tally.member_id.clone().filter(|member_id| !matches!(fact, Processed(_) | Polled(_)) && self.members.contains_key(member_id));
+        let member_id = tally
+            .member_id
+            .clone()
+            .filter(|member_id| !matches!(fact, Processed(_) | Polled(_)) && self.members.contains_key(member_id));
         if let (Audience::Group(group), Some(member_id), JoinSent | Joined { .. }) = (&audience, &member_id, fact) {
             // A classic member's part is to join. The other kind's is to reach the new epoch.
-            let paced = self.groups.get(group).is_some_and(|books| matches!(books.findings.pace, Some(Pace::Heartbeats { .. })));
+            let paced = self
+                .groups
+                .get(group)
+                .is_some_and(|books| matches!(books.findings.pace, Some(Pace::Heartbeats { .. })));
             if paced != matches!(fact, JoinSent) {
                 self.heard_from(group, member_id, now);
             }
         }
-        let rival = if let Positioned { partition, .. } = fact { self.rival(&audience, partition, client, now) } else { None };
+        let rival =
+            if let Positioned { partition, .. } = fact { self.rival(&audience, partition, client, now) } else { None };
         let Self { clients, groups, loners, .. } = self;
         let books = match &audience {
             Audience::Group(group) => groups.entry(group.clone()).or_default(),
             Audience::Loner(client) => loners.entry(client.clone()).or_default(),
         };
-        if let Processed(records) = fact && let Some(reading) = books.delivery.partitions.get(&records.partition) {
-            let producer = || clients.iter().find(|(_, tally)| tally.processes.contains(&records.batch.identity.origin));
+        if let Processed(records) = fact
+            && let Some(reading) = books.delivery.partitions.get(&records.partition)
+        {
+            let producer =
+                || clients.iter().find(|(_, tally)| tally.processes.contains(&records.batch.identity.origin));
             let sent_at = records.batch.max_timestamp() - timestamp(0);
             let copied = || Cause::new("producer-retry", sent_at, producer().map(|(producer, _)| producer));
             books.findings.anomalies.processed(reading, records, copied);
         }
         let Some(tally) = clients.get_mut(client) else { return };
-        Inquest { now, client, member_id, closing: tally.closing, witness: &mut tally.witness, books }.look_into(fact, rival);
+        Inquest { now, client, member_id, closing: tally.closing, witness: &mut tally.witness, books }
+            .look_into(fact, rival);
     }
 
     /// Why somebody else is reading the partition too.
@@ -116,10 +136,14 @@ impl Inquest<'_> {
     fn look_into(&mut self, fact: &ClientFact, rival: Option<Cause>) {
         use ClientFact::*;
         let client = self.client;
-        let about = |cause: Cause, partition: &TopicPartition, offset| cause.with("partition", partition).with("offset", offset);
+        let about = |cause: Cause, partition: &TopicPartition, offset| {
+            cause.with("partition", partition).with("offset", offset)
+        };
         match fact {
             Positioned { partition, offset, by } => self.positioned(partition, *offset, *by, rival),
-            Polled(records) => records.iter().for_each(|(partition, run)| self.books.findings.anomalies.handed_out(partition, client, run.end)),
+            Polled(records) => records
+                .iter()
+                .for_each(|(partition, run)| self.books.findings.anomalies.handed_out(partition, client, run.end)),
             Processed(_) => self.resume(|_, cause| cause.kind == "slow-record"),
             SlowRecord { partition, offset, work } if !self.witness.has_pool() => {
                 self.stall_all(about(self.cause("slow-record"), partition, offset).lasting("work", *work));
@@ -128,12 +152,16 @@ impl Inquest<'_> {
                 self.resume(|_, cause| cause.kind == "slow-record");
                 let cause = about(self.cause(&format!("poison-{}", then.name())), partition, offset);
                 match then {
-                    OnError::Skip | OnError::DeadLetter => self.books.findings.anomalies.drop_record(partition, *offset, &cause),
+                    OnError::Skip | OnError::DeadLetter => {
+                        self.books.findings.anomalies.drop_record(partition, *offset, &cause)
+                    }
                     OnError::Retry if !self.witness.has_pool() => self.stall_all(cause),
                     OnError::Retry | OnError::Crash => {}
                 }
             }
-            Struck { .. } => self.witness.fault_since(self.now, client).into_iter().for_each(|cause| self.stall_all(cause)),
+            Struck { .. } => {
+                self.witness.fault_since(self.now, client).into_iter().for_each(|cause| self.stall_all(cause))
+            }
             Recovered(fault) if self.witness.ousted.is_none() => {
                 self.resume(|_, cause| cause.kind == if *fault == Fault::Freeze { "freeze" } else { "isolate" });
             }
@@ -141,7 +169,9 @@ impl Inquest<'_> {
                 let cause = self.cause("pause");
                 self.books.findings.stalls.begin(partitions, cause, self.now);
             }
-            Resumed(partitions) => self.resume(|partition, cause| cause.kind == "pause" && partitions.contains(partition)),
+            Resumed(partitions) => {
+                self.resume(|partition, cause| cause.kind == "pause" && partitions.contains(partition))
+            }
             PollTimedOut { .. } => {
                 let cause = self.witness.busy("poll-timeout", client, self.now);
                 self.stall_all(self.awaiting(cause.clone(), true));
@@ -153,7 +183,11 @@ impl Inquest<'_> {
                 self.witness.ousted = None;
                 let last = self.books.ownership.rebalances.back();
                 let wait = last.and_then(|last| Some((last.wait.as_ref()?, last.ended_ms.unwrap_or(self.now))));
-                self.books.findings.stalls.end(|partition, _| partitions.binary_search(partition).is_ok(), wait, self.now);
+                self.books.findings.stalls.end(
+                    |partition, _| partitions.binary_search(partition).is_ok(),
+                    wait,
+                    self.now,
+                );
             }
             Listener(callback, partitions) => self.let_go(*callback, partitions),
             Exited(exit) => self.exited(*exit),
@@ -189,7 +223,8 @@ impl Inquest<'_> {
             None if refused => self.witness.fault_since(self.now - 1, self.client).unwrap_or(self.cause("lost")),
             None => self.cause("rebalance"),
         };
-        let (client, stall) = (self.client, if self.closing { self.awaiting(cause.clone(), true) } else { cause.clone() });
+        let (client, stall) =
+            (self.client, if self.closing { self.awaiting(cause.clone(), true) } else { cause.clone() });
         let Books { findings, delivery, ownership, .. } = self.books;
         let which = |partition: &TopicPartition| partitions.binary_search(partition).is_ok();
         findings.anomalies.end(delivery, |partition, reader| reader == client && which(partition), &cause, refused);

@@ -15,7 +15,9 @@ impl Books {
     /// The name of the setting that ends a silent member's session here, and its value if that is the broker's.
     pub(super) fn session(&self, classic: bool) -> (&'static str, Option<Millis>) {
         match self.findings.pace {
-            Some(Pace::Heartbeats { session_ms, .. }) if !classic => ("group.consumer.session.timeout.ms", Some(session_ms)),
+            Some(Pace::Heartbeats { session_ms, .. }) if !classic => {
+                ("group.consumer.session.timeout.ms", Some(session_ms))
+            }
             _ => ("session.timeout.ms", None),
         }
     }
@@ -42,12 +44,15 @@ impl Ledger {
                 books.findings.silent.insert(member_id.clone(), cause);
             }
             GroupFact::Replaced { old, new } => {
-                let cause = Cause::new("fenced", now, Some(self.client_of_member(old))).with("other", self.client_of_member(new));
+                let cause = Cause::new("fenced", now, Some(self.client_of_member(old)))
+                    .with("other", self.client_of_member(new));
                 self.oust(group, old, cause, now);
                 self.heard_from(group, old, now);
                 self.groups.get_mut(group).and_then(|books| books.findings.silent.remove(old));
             }
-            GroupFact::RebalanceStarted { reason, member_id, pace } => self.open_rebalance(group, *reason, member_id, *pace, now),
+            GroupFact::RebalanceStarted { reason, member_id, pace } => {
+                self.open_rebalance(group, *reason, member_id, *pace, now)
+            }
             GroupFact::MemberRemoved { member_id, .. } => {
                 self.heard_from(group, member_id, now);
                 self.groups.get_mut(group).and_then(|books| books.findings.silent.remove(member_id));
@@ -56,7 +61,11 @@ impl Ledger {
                 let Some(books) = self.groups.get_mut(group) else { return };
                 for (partition, offset) in offsets.iter() {
                     let reading = books.delivery.reading(partition);
-                    books.findings.anomalies.reset((partition, reading), *offset, &Cause::new("reset-offsets", now, None));
+                    books.findings.anomalies.reset(
+                        (partition, reading),
+                        *offset,
+                        &Cause::new("reset-offsets", now, None),
+                    );
                 }
             }
             _ => {}
@@ -66,9 +75,12 @@ impl Ledger {
     fn eviction(&self, group: &Name, member_id: &Name, reason: RebalanceReason, timeout: Millis, now: Millis) -> Cause {
         let (books, client) = (&self.groups[group], self.client_of_member(member_id));
         let witness = self.tally(client).map(|tally| &tally.witness).filter(|_| self.is_live_member(member_id));
-        let known = books.findings.silent.get(member_id).cloned().or_else(|| witness?.fault_since(now - timeout, client));
+        let known =
+            books.findings.silent.get(member_id).cloned().or_else(|| witness?.fault_since(now - timeout, client));
         let (cause, then) = match (reason, known, witness) {
-            (RebalanceReason::SessionTimeout, known, _) => (known.unwrap_or(Cause::new("silent", now, Some(client))), "session-expired"),
+            (RebalanceReason::SessionTimeout, known, _) => {
+                (known.unwrap_or(Cause::new("silent", now, Some(client))), "session-expired")
+            }
             (_, Some(known), _) => (known, "rebalance-timeout"),
             (_, None, Some(witness)) => (witness.busy("busy", client, now), "rebalance-timeout"),
             (_, None, None) => (Cause::new("silent", now, Some(client)), "rebalance-timeout"),
@@ -95,11 +107,18 @@ impl Ledger {
         let client = self.client_of_member(member_id).clone();
         let ousted = self.tally(&client).and_then(|tally| tally.witness.ousted.clone());
         let Some(books) = self.groups.get_mut(group) else { return };
-        let plain = Cause::new(if reason == RebalanceReason::MemberLeft { "stop" } else { reason.name() }, now, Some(&client));
+        let plain =
+            Cause::new(if reason == RebalanceReason::MemberLeft { "stop" } else { reason.name() }, now, Some(&client));
         let cause = match (reason, books.findings.silent.remove(member_id), ousted) {
             (RebalanceReason::MemberLeft, silent, _) => silent.unwrap_or(plain).then("left"),
-            (RebalanceReason::SessionTimeout | RebalanceReason::RebalanceTimeout | RebalanceReason::PollTimeout, Some(silent), _) => silent,
-            (RebalanceReason::MemberJoined | RebalanceReason::MemberRejoined, _, Some(ousted)) => ousted.then("came-back"),
+            (
+                RebalanceReason::SessionTimeout | RebalanceReason::RebalanceTimeout | RebalanceReason::PollTimeout,
+                Some(silent),
+                _,
+            ) => silent,
+            (RebalanceReason::MemberJoined | RebalanceReason::MemberRejoined, _, Some(ousted)) => {
+                ousted.then("came-back")
+            }
             _ => plain,
         };
         books.ownership.rebalance_started(reason, cause, now);
@@ -116,7 +135,9 @@ impl Ledger {
             return;
         }
         let wait = self.lateness(&self.groups[group], member_id, now);
-        if let Some((wait, rebalance)) = wait.zip(self.groups.get_mut(group).and_then(|books| books.ownership.ongoing())) {
+        if let Some((wait, rebalance)) =
+            wait.zip(self.groups.get_mut(group).and_then(|books| books.ownership.ongoing()))
+        {
             rebalance.wait = Some(wait);
         }
     }
@@ -124,14 +145,21 @@ impl Ledger {
     /// Why the member has taken until now.
     fn lateness(&self, books: &Books, member_id: &Name, now: Millis) -> Option<Cause> {
         let started = books.ownership.rebalances.back().filter(|last| last.ended_ms.is_none())?.started_ms;
-        let (client, took) = (self.client_of_member(member_id), Some(now - started).filter(|took| *took >= NOTABLE_WAIT_MS)?);
+        let (client, took) =
+            (self.client_of_member(member_id), Some(now - started).filter(|took| *took >= NOTABLE_WAIT_MS)?);
         let witness = &self.tally(client)?.witness;
         let (kind, interval, usual) = match books.findings.pace? {
             Pace::Heartbeats { interval_ms, .. } => ("handover", interval_ms, 2 * interval_ms + ASSIGNMENT_MS),
-            _ => witness.profile.as_ref().map(|profile| ("heartbeat", profile.heartbeat_interval_ms, profile.heartbeat_interval_ms))?,
+            _ => witness
+                .profile
+                .as_ref()
+                .map(|profile| ("heartbeat", profile.heartbeat_interval_ms, profile.heartbeat_interval_ms))?,
         };
-        let cause = match books.findings.silent.get(member_id).cloned().or_else(|| witness.fault_since(started, client)) {
-            Some(silent) => silent.then("awaited-absent").with("session", books.session(!self.keeps_member_id(member_id)).0),
+        let cause = match books.findings.silent.get(member_id).cloned().or_else(|| witness.fault_since(started, client))
+        {
+            Some(silent) => {
+                silent.then("awaited-absent").with("session", books.session(!self.keeps_member_id(member_id)).0)
+            }
             None if took > usual + NOTABLE_WAIT_MS => witness.busy("busy", client, now).then("awaited-poll"),
             None => Cause::new(kind, now, Some(client)).lasting("interval", interval),
         };
@@ -140,8 +168,10 @@ impl Ledger {
 
     /// What the rebalance under way is waiting for: above all, a member that cannot answer.
     pub(super) fn waiting_for(&self, books: &Books, now: Millis) -> Option<Cause> {
-        let (last, findings) = (books.ownership.rebalances.back().filter(|last| last.ended_ms.is_none())?, &books.findings);
-        let member_id = findings.awaited.iter().find(|id| findings.silent.contains_key(*id)).or(findings.awaited.first());
+        let (last, findings) =
+            (books.ownership.rebalances.back().filter(|last| last.ended_ms.is_none())?, &books.findings);
+        let member_id =
+            findings.awaited.iter().find(|id| findings.silent.contains_key(*id)).or(findings.awaited.first());
         member_id.and_then(|member_id| self.lateness(books, member_id, now)).or(last.wait.clone())
     }
 

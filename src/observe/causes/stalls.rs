@@ -36,17 +36,26 @@ impl Stalls {
     pub fn begin<'a>(&mut self, partitions: impl IntoIterator<Item = &'a TopicPartition>, cause: Cause, now: Millis) {
         let fresh = |partition: &&TopicPartition| self.ongoing.iter().all(|(_, still)| !still.contains(partition));
         let partitions: BTreeSet<_> = partitions.into_iter().filter(fresh).cloned().collect();
-        let shared = self.ongoing.iter_mut().find(|(stall, _)| cause.kind == "rebalance" && stall.cause.kind == cause.kind);
+        let shared =
+            self.ongoing.iter_mut().find(|(stall, _)| cause.kind == "rebalance" && stall.cause.kind == cause.kind);
         if let Some((stall, still)) = shared {
             stall.partitions.extend(partitions.iter().cloned());
             still.extend(partitions);
         } else if !partitions.is_empty() {
-            self.ongoing.push((Stall { started_ms: now, ended_ms: None, partitions: partitions.clone(), cause, wait: None }, partitions));
+            self.ongoing.push((
+                Stall { started_ms: now, ended_ms: None, partitions: partitions.clone(), cause, wait: None },
+                partitions,
+            ));
         }
     }
 
     /// The partitions for which `which` holds are being read again. `wait` is the last rebalance's, with its end.
-    pub fn end(&mut self, which: impl Fn(&TopicPartition, &Cause) -> bool, wait: Option<(&Cause, Millis)>, now: Millis) {
+    pub fn end(
+        &mut self,
+        which: impl Fn(&TopicPartition, &Cause) -> bool,
+        wait: Option<(&Cause, Millis)>,
+        now: Millis,
+    ) {
         self.ongoing.iter_mut().for_each(|(stall, still)| still.retain(|partition| !which(partition, &stall.cause)));
         for (stall, _) in self.ongoing.extract_if(.., |(_, still)| still.is_empty()) {
             if now - stall.started_ms >= SHORTEST_MS {

@@ -39,7 +39,13 @@ impl Cause {
     fn fill(&self, template: &str) -> String {
         let piece = |(index, piece): (usize, _)| match (index % 2, str::split_once(piece, '|')) {
             (0, _) => piece,
-            (_, Some((one, many))) => if self.values.get("count").is_some_and(|count| count == "1") { one } else { many },
+            (_, Some((one, many))) => {
+                if self.values.get("count").is_some_and(|count| count == "1") {
+                    one
+                } else {
+                    many
+                }
+            }
             _ if piece == "client" => self.client.as_deref().unwrap_or("?"),
             _ => self.values.get(piece).map_or("?", String::as_str),
         };

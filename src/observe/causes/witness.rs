@@ -29,13 +29,17 @@ impl Witness {
             ClientFact::Polled(records) => {
                 (self.polled, self.hitch) = ((records.iter().map(|(_, run)| run.end - run.start).sum(), now), None);
             }
-            ClientFact::SlowRecord { partition, offset, work } if self.hitch.as_ref().is_none_or(|old| old.2 < Some(*work)) => {
+            ClientFact::SlowRecord { partition, offset, work }
+                if self.hitch.as_ref().is_none_or(|old| old.2 < Some(*work)) =>
+            {
                 self.hitch = Some((partition.clone(), *offset, Some(*work)));
             }
             ClientFact::Poisoned { partition, offset, then: OnError::Retry } => {
                 self.hitch = Some((partition.clone(), *offset, None));
             }
-            ClientFact::Poisoned { partition, offset, then: OnError::Crash } => self.fatal_record = Some((partition.clone(), *offset)),
+            ClientFact::Poisoned { partition, offset, then: OnError::Crash } => {
+                self.fatal_record = Some((partition.clone(), *offset))
+            }
             ClientFact::Struck { fault, lasts } => self.fault = Some((*fault, now, now + lasts)),
             _ => {}
         }
@@ -68,11 +72,14 @@ impl Witness {
     /// What keeps it from calling `poll()`, with the arithmetic. The kind begins with `prefix`.
     pub(super) fn busy(&self, prefix: &str, client: &Name, now: Millis) -> Cause {
         let (count, since) = self.polled;
-        let (work, limit) = self.profile.as_ref().map_or((0, 0), |profile| (profile.work, profile.max_poll_interval_ms));
+        let (work, limit) =
+            self.profile.as_ref().map_or((0, 0), |profile| (profile.work, profile.max_poll_interval_ms));
         let total = if self.has_pool() { 0 } else { count.saturating_mul(work) };
         let cause = |kind| Cause::new(&format!("{prefix}{kind}"), now, Some(client)).lasting("limit", limit);
         match (self.hitch.as_ref().filter(|_| !self.has_pool()), self.fault) {
-            (Some((partition, offset, None)), _) => cause("-poison").with("partition", partition).with("offset", offset),
+            (Some((partition, offset, None)), _) => {
+                cause("-poison").with("partition", partition).with("offset", offset)
+            }
             (Some((partition, offset, Some(slow))), _) if total < now - since => {
                 cause("-slow-record").with("partition", partition).with("offset", offset).lasting("work", *slow)
             }

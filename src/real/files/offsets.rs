@@ -42,6 +42,7 @@ pub fn check(name: &str, batches: &[Batch], dump: &Dump, differences: &mut Diffe
                 group.generation = metadata.generation;
                 group.assignments = metadata.members.into_iter().map(|it| (it.client_id, it.assignment)).collect();
             }
+            GroupRecord::Consumer(_) | GroupRecord::Tombstone(_) => {}
         }
     }
     groups
@@ -85,6 +86,7 @@ fn as_printed(group: &str, record: &GroupRecord) -> (Value, Value) {
         GroupRecord::Offset { partition: TopicPartition { topic, partition }, offset } => {
             (json!({ "group": group, "topic": topic, "partition": partition }), json!({ "offset": offset }))
         }
+        GroupRecord::Consumer(_) | GroupRecord::Tombstone(_) => (json!({ "groupId": group }), json!({})),
         GroupRecord::Metadata(metadata) => (
             json!({ "group": group }),
             json!({

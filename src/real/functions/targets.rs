@@ -7,11 +7,12 @@ use super::assignors::{partitions, spaced};
 use super::groups::{self, Counts, Members};
 use super::{Case, one_in, pick};
 use crate::assignor::server;
-use crate::protocol::ServerAssignor;
 use crate::node::Rng;
+use crate::protocol::ServerAssignor;
 use crate::protocol::{Name, Subscription, TopicPartition};
 
-pub const ASSIGNORS: [(&str, ServerAssignor); 2] = [("server-uniform", ServerAssignor::Uniform), ("server-range", ServerAssignor::Range)];
+pub const ASSIGNORS: [(&str, ServerAssignor); 2] =
+    [("server-uniform", ServerAssignor::Uniform), ("server-range", ServerAssignor::Range)];
 
 /// With more than 128, nine numbers can share a bucket of a Java hash set, which then reorganises itself.
 const MOST_PARTITIONS: i64 = 120;

@@ -92,7 +92,7 @@ impl View<'_> {
     fn is_scattered(self, topic: &str) -> bool {
         plan::clients(self.scenario).any(|spec| {
             matches!(spec, ClientSpec::Producer(spec) if *spec.topic == *topic && spec.partition.is_none()
-                && (spec.keys == Keys::Null || spec.config.partitioner_ignore_keys))
+                && (spec.keys == Keys::Null || spec.config.partitioner.partition(Some(b"key"), 1).is_none()))
         })
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use crate::app::{ClientSpec, CommitStyle, Keys, SeekTo, Source};
+use crate::app::{ClientSpec, CommitStyle, Keys, SeekTo, Source, Steer};
 use crate::config::{Scope, Settings};
 use crate::protocol::Millis;
 use crate::scenario::{Action, Event, Scenario, TopicSpec};
@@ -76,12 +76,12 @@ pub fn plan(scenario: &Scenario) -> Value {
                 "key": send.key, "value": send.value, "tombstone": send.tombstone,
                 "partition": send.partition, "count": send.count,
             } }),
-            Action::Seek { target, partition, to } => {
+            Action::Steer { target, partition, steer: Steer::Seek(to) } => {
                 json!({ "action": "seek", "target": target, "partition": partition, "to": position(*to) })
             }
             Action::SetTopic(spec) => json!({ "action": "set_topic", "topic": topic(spec) }),
             Action::CreateTopic(spec) => json!({ "action": "create_topic", "topic": topic(spec) }),
-            Action::SetCluster(_) | Action::Reboot => unreachable!("it has been refused"),
+            _ => unreachable!("it has been refused"),
         };
         timeline.push((*at, event));
     }
@@ -129,6 +129,7 @@ fn client(spec: &ClientSpec) -> Value {
         ClientSpec::Consumer(spec) => {
             let (subscribe, assign) = match &spec.source {
                 Source::Subscribe(topics) => (&topics[..], &[][..]),
+                Source::Pattern(_) => unreachable!("it has been refused"),
                 Source::Assign(partitions) => (&[][..], &partitions[..]),
             };
             let consumer = json!({

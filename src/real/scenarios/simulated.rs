@@ -6,7 +6,7 @@ use std::rc::Rc;
 use serde_json::{Value, json};
 
 use super::plan;
-use crate::app::{ClientSpec, Source};
+use crate::app::ClientSpec;
 use crate::node::{Callback, ClientFact, Rng};
 use crate::protocol::{Millis, Name};
 use crate::scenario::{Action, ClusterSpec, Scenario};
@@ -25,9 +25,7 @@ const SLOWER_LATENCY: Millis = 5;
 /// heartbeats that is can turn on a millisecond.
 pub fn tolerance(scenario: &Scenario) -> Millis {
     let heartbeats = plan::clients(scenario).filter_map(|spec| match spec {
-        ClientSpec::Consumer(spec) if matches!(spec.source, Source::Subscribe(_)) => {
-            Some(spec.config.heartbeat_interval_ms)
-        }
+        ClientSpec::Consumer(spec) if spec.source.subscribes() => Some(spec.config.heartbeat_interval_ms),
         _ => None,
     });
     heartbeats.max().unwrap_or(0) + MACHINE_MS
@@ -86,7 +84,9 @@ impl Nudge {
                 Action::Add(spec) => (Some(spec.id()), 0),
                 Action::SetClient(spec) => (Some(spec.id()), self.other_events),
                 Action::Stop(id) | Action::Crash(id) | Action::Remove(id) => (Some(id), self.other_events),
-                Action::Send(id, _) | Action::Seek { target: id, .. } => (Some(id), self.other_events),
+                Action::Send(id, _) | Action::Steer { target: id, .. } | Action::Strike { target: id, .. } => {
+                    (Some(id), self.other_events)
+                }
                 _ => (None, self.other_events),
             };
             let is_start = matches!(event.action, Action::Start(_));

@@ -11,7 +11,7 @@ use serde_json::json;
 use self::trials::Trial;
 use super::runner::{self, Observed};
 use super::{Findings, recording};
-use crate::config::{BrokerConfig, ConsumerConfig, Kind, ProducerConfig, Scope, Settings};
+use crate::config::{BrokerConfig, ConsumerConfig, Kind, Library, ProducerConfig, Scope, Settings};
 
 /// What Kafka says of one scope.
 #[derive(Serialize, Deserialize)]
@@ -63,7 +63,7 @@ fn compare_definitions(scope: Scope, kafka: &Recorded) -> Vec<String> {
             Kind::Boolean => &["BOOLEAN"],
             // The trials show which.
             Kind::Number { .. } => &["SHORT", "INT", "LONG"],
-            Kind::Text | Kind::Choice(_) => &["STRING"],
+            Kind::Text | Kind::Choice(_) | Kind::Synonyms(_) => &["STRING"],
             Kind::Strategies => &["LIST"],
         };
         !types.contains(&kind.as_str()) || spelled(scope, key.name, default.as_deref().unwrap_or("")) != key.default
@@ -119,17 +119,17 @@ fn outcome(scope: Scope, trial: &Trial) -> Outcome {
     }
     let derived = match scope {
         Scope::Producer => {
-            let config = ProducerConfig::new(&"p".into(), &settings).ok()?;
+            let config = ProducerConfig::new(&"p".into(), Library::Java, &settings).ok()?;
             let (idempotence, timeout) = (config.enable_idempotence, config.delivery_timeout_ms);
             vec![("enable.idempotence", idempotence.to_string()), ("delivery.timeout.ms", timeout.to_string())]
         }
         Scope::Consumer => {
-            let config = ConsumerConfig::new(&"c".into(), &settings).ok()?;
+            let config = ConsumerConfig::new(&"c".into(), Library::Java, &settings).ok()?;
             vec![("enable.auto.commit", config.enable_auto_commit.to_string())]
         }
         // A broker's settings are read before the size of its cluster is known.
         Scope::Broker => BrokerConfig::new(i32::MAX, &settings).map(|_| Vec::new()).ok()?,
-        Scope::Topic => Vec::new(),
+        Scope::Topic | Scope::LibrdkafkaProducer | Scope::LibrdkafkaConsumer => Vec::new(),
     };
     for (name, value) in derived {
         if trial.contains_key(name) || value != scope.key(name)?.default {

@@ -37,6 +37,7 @@ fn values(key: &Key) -> Vec<String> {
             numbers.iter().map(i128::to_string).chain([format!(" +0{} ", key.default), "1.5".into()]).collect()
         }
         Kind::Text => [words("a| a b |账单|"), vec!["x".repeat(249), "x".repeat(250)]].concat(),
+        Kind::Synonyms(names) => names.concat().into_iter().map(String::from).collect(),
         Kind::Choice(choices) => {
             let mut values = words("-1|2|+1|other|");
             values.extend(choices.iter().flat_map(|word| [word.to_string(), format!(" {word} "), word.to_uppercase()]));
@@ -83,6 +84,7 @@ fn together(scope: Scope) -> &'static [Choices] {
             &[("request.timeout.ms", "100"), ("fetch.max.wait.ms", "101"), ("group.id", "g")],
         ],
         Scope::Broker => &[&[("group.min.session.timeout.ms", "10 11"), ("group.max.session.timeout.ms", "10")]],
+        Scope::LibrdkafkaProducer | Scope::LibrdkafkaConsumer => &[],
         Scope::Topic => &[&[("segment.bytes", "1048576"), ("max.message.bytes", "1048577")]],
     }
 }

@@ -46,7 +46,8 @@ impl<'a> Timeline<'a> {
         members.sort_by_key(|id| self.clients[id].order);
         if members.is_empty() {
             let (at, group) = (duration::format(event.at), quote(&group));
-            self.warnings.add(format!("the `rolling_restart` at {at} does nothing, because no member of {group} is running"));
+            self.warnings
+                .add(format!("the `rolling_restart` at {at} does nothing, because no member of {group} is running"));
         }
         for (turn, id) in (0..).zip(members) {
             let at = event.at + turn * every;
@@ -56,7 +57,9 @@ impl<'a> Timeline<'a> {
         }
         if self.restarts > limits::RESTARTS {
             let limit = thousands(limits::RESTARTS);
-            return Err(table.fault(format!("the rolling restarts come to more than the limit of {limit} stops and starts")));
+            return Err(
+                table.fault(format!("the rolling restarts come to more than the limit of {limit} stops and starts"))
+            );
         }
         Ok(())
     }

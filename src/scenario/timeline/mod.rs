@@ -152,7 +152,8 @@ impl<'a> Timeline<'a> {
             }
             (Verb::Seek | Verb::Pause | Verb::Resume, ClientSpec::Consumer(consumer)) => Action::Steer {
                 target: id,
-                partition: table.optional("partition", |field| commands::own_partition(field, consumer, self.topics))?,
+                partition: table
+                    .optional("partition", |field| commands::own_partition(field, consumer, self.topics))?,
                 steer: match event.verb {
                     Verb::Pause => Steer::Pause,
                     Verb::Resume => Steer::Resume,

@@ -14,7 +14,8 @@ impl Timeline<'_> {
     pub(super) fn create_topic(&mut self, name: Field) -> Checked<Rc<TopicSpec>> {
         let topic = self.topics.named(name)?;
         if self.live_topics.insert(topic.name.clone(), topic.clone()).is_some() {
-            let message = format!("`{DEAD_LETTER_TOPIC}` exists by then, since a consumer has `on_error = \"dead-letter\"`");
+            let message =
+                format!("`{DEAD_LETTER_TOPIC}` exists by then, since a consumer has `on_error = \"dead-letter\"`");
             return Err(name.fault(message));
         }
         Ok(topic.clone())
@@ -22,7 +23,8 @@ impl Timeline<'_> {
 
     /// If nobody has made the topic by the time that a consumer starts who may need it, it is made then.
     pub(super) fn provide_dead_letter_topic(&mut self, starting: &Name, at: Millis) {
-        let needed = matches!(&self.clients[starting].spec, ClientSpec::Consumer(spec) if spec.on_error == OnError::DeadLetter);
+        let needed =
+            matches!(&self.clients[starting].spec, ClientSpec::Consumer(spec) if spec.on_error == OnError::DeadLetter);
         if needed && !self.live_topics.contains_key(DEAD_LETTER_TOPIC) {
             let topic = self.topics.implied(DEAD_LETTER_TOPIC);
             self.live_topics.insert(topic.name.clone(), topic.clone());
@@ -35,7 +37,8 @@ impl Timeline<'_> {
         if !self.live_topics.contains_key(name) {
             self.topics.find(name, field)?;
         }
-        let too_early = || field.fault(format!("`{}` names topic `{name}`, which is created only after this event", field.name));
+        let too_early =
+            || field.fault(format!("`{}` names topic `{name}`, which is created only after this event", field.name));
         self.live_topics.get_mut(name).ok_or_else(too_early)
     }
 
@@ -50,7 +53,9 @@ impl Timeline<'_> {
     pub(super) fn add_partitions(&mut self, event: Table) -> Checked<Rc<TopicSpec>> {
         let (name, total) = (event.require("topic")?, event.require("partitions")?);
         let topic = self.live_topic(name.text()?, name)?;
-        let more = |_| total.expected(&format!("the new total, above the {} that `{}` has by then", topic.partitions, topic.name));
+        let more = |_| {
+            total.expected(&format!("the new total, above the {} that `{}` has by then", topic.partitions, topic.name))
+        };
         let partitions = total.integer(i64::from(topic.partitions) + 1, i32::MAX.into()).map_err(more)? as i32;
         *topic = Rc::new(TopicSpec { partitions, replicas: None, prefill: None, ..TopicSpec::clone(topic) });
         Ok(topic.clone())

@@ -16,7 +16,7 @@ impl ClassicGroup {
         if let Some(instance_id) = caller.instance_id.as_ref().filter(|_| request.member_id.is_empty()) {
             // Its instance id tells a retry from a newcomer, so it need not come back with an id.
             request.member_id = format!("{instance_id}-{}", cx.rng.uuid()).into();
- cx.note_issued(&request.member_id, caller);
+            cx.note_issued(&request.member_id, caller);
             match self.index_of_instance(instance_id) {
                 Some(index) => self.replace_static_member(index, caller.connection, request, cx),
                 None => self.add_member(caller, request, cx),
@@ -92,7 +92,8 @@ impl ClassicGroup {
     fn complete_join(&mut self, cx: &mut GroupCx) {
         self.timers.cancel(&Timer::Join);
         self.initial_delay = None;
-        let absent = self.members.iter().filter(|member| member.awaiting_join.is_none() && member.instance_id.is_none());
+        let absent =
+            self.members.iter().filter(|member| member.awaiting_join.is_none() && member.instance_id.is_none());
         let (reason, timeout_ms) = (RebalanceReason::RebalanceTimeout, self.rebalance_timeout());
         for member_id in absent.map(|member| member.id().clone()).collect::<Vec<_>>() {
             self.remove(&member_id, cx);

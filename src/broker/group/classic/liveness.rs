@@ -51,7 +51,9 @@ impl ClassicGroup {
         match self.index_of(member_id).map(|index| &self.members[index]) {
             // It cannot heartbeat while the coordinator itself keeps it waiting.
             Some(member) if !member.is_new && member.awaiting_join.or(member.awaiting_sync).is_some() => return,
-            Some(member) => self.time_out(member_id, RebalanceReason::SessionTimeout, member.joined.session_timeout_ms, cx),
+            Some(member) => {
+                self.time_out(member_id, RebalanceReason::SessionTimeout, member.joined.session_timeout_ms, cx)
+            }
             None => self.remove(member_id, cx),
         }
         self.complete_join_if_all_joined(cx);

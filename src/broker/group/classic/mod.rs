@@ -66,7 +66,15 @@ pub enum Timer {
 impl Member {
     pub fn new(joined: JoinGroupRequest, instance_id: Option<Name>) -> Self {
         let assignment = Vec::new();
-        Self { joined, instance_id, assignment, awaiting_join: None, awaiting_sync: None, owes_sync: false, is_new: false }
+        Self {
+            joined,
+            instance_id,
+            assignment,
+            awaiting_join: None,
+            awaiting_sync: None,
+            owes_sync: false,
+            is_new: false,
+        }
     }
 
     pub fn id(&self) -> &Name {
@@ -195,7 +203,8 @@ impl ClassicGroup {
 
     /// The record that would restore the group as it stands.
     pub fn present_metadata(&self, now: Millis) -> GroupRecord {
-        let assignments: Vec<_> = self.members.iter().map(|member| (member.id().clone(), member.assignment.clone())).collect();
+        let assignments: Vec<_> =
+            self.members.iter().map(|member| (member.id().clone(), member.assignment.clone())).collect();
         self.metadata(&assignments, now)
     }
 

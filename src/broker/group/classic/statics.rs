@@ -21,7 +21,13 @@ impl ClassicGroup {
     }
 
     /// The newcomer wins. A stable group goes on as it was, unless the vote would now go another way.
-    pub fn replace_static_member(&mut self, index: usize, connection: Connection, request: JoinGroupRequest, cx: &mut GroupCx) {
+    pub fn replace_static_member(
+        &mut self,
+        index: usize,
+        connection: Connection,
+        request: JoinGroupRequest,
+        cx: &mut GroupCx,
+    ) {
         let (member, new) = (&mut self.members[index], request.member_id.clone());
         let old = std::mem::replace(&mut member.joined, request).member_id;
         for waiting in [member.awaiting_join.take(), member.awaiting_sync.take()].into_iter().flatten() {

@@ -54,7 +54,11 @@ impl ClassicGroup {
             }
         }
         self.state = GroupState::Stable;
-        cx.note(GroupFact::RebalanceEnded { generation, assignor: self.protocol.map(Strategy::name), assignment: assignments });
+        cx.note(GroupFact::RebalanceEnded {
+            generation,
+            assignor: self.protocol.map(Strategy::name),
+            assignment: assignments,
+        });
         self.answer_syncs(Ok(()), cx);
     }
 

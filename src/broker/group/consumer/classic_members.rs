@@ -8,7 +8,9 @@ use crate::protocol::*;
 
 impl Member {
     pub fn speaking_classic(self, joined: JoinGroupRequest, instance_id: Option<Name>) -> Self {
-        let stored = |(protocol, subscription): &(Strategy, _)| (protocol.name().into(), subscription_bytes(subscription, *protocol));
+        let stored = |(protocol, subscription): &(Strategy, _)| {
+            (protocol.name().into(), subscription_bytes(subscription, *protocol))
+        };
         let protocols = joined.protocols.iter().map(stored).collect();
         let about = ConsumerMember {
             instance_id,
@@ -23,9 +25,15 @@ impl Member {
 }
 
 impl ConsumerGroup {
-    pub fn classic_join(&mut self, caller: &Caller, mut request: JoinGroupRequest, cx: &mut GroupCx) -> Result<Response, ErrorCode> {
+    pub fn classic_join(
+        &mut self,
+        caller: &Caller,
+        mut request: JoinGroupRequest,
+        cx: &mut GroupCx,
+    ) -> Result<Response, ErrorCode> {
         let others = self.members.values().filter_map(|member| member.classic.as_ref());
-        let shared = |protocol| others.clone().all(|other| other.protocols.iter().any(|(offered, _)| *offered == protocol));
+        let shared =
+            |protocol| others.clone().all(|other| other.protocols.iter().any(|(offered, _)| *offered == protocol));
         if !request.protocols.iter().any(|(protocol, _)| shared(*protocol)) {
             return Err(ErrorCode::InconsistentGroupProtocol);
         }
@@ -58,7 +66,12 @@ impl ConsumerGroup {
         })))
     }
 
-    pub fn classic_sync(&mut self, caller: &Caller, claim: &Generation, cx: &mut GroupCx) -> Result<Response, ErrorCode> {
+    pub fn classic_sync(
+        &mut self,
+        caller: &Caller,
+        claim: &Generation,
+        cx: &mut GroupCx,
+    ) -> Result<Response, ErrorCode> {
         let member = self.validate_classic(caller, claim)?;
         if member.epoch < self.target_epoch && member.state != MemberState::UnrevokedPartitions {
             return self.ask_to_rejoin(&claim.member_id, cx);
@@ -69,7 +82,12 @@ impl ConsumerGroup {
         Ok(Response::SyncGroup(assignment))
     }
 
-    pub fn classic_heartbeat(&mut self, caller: &Caller, claim: &Generation, cx: &mut GroupCx) -> Result<Response, ErrorCode> {
+    pub fn classic_heartbeat(
+        &mut self,
+        caller: &Caller,
+        claim: &Generation,
+        cx: &mut GroupCx,
+    ) -> Result<Response, ErrorCode> {
         let member = self.validate_classic(caller, claim)?;
         let is_ready = |partition| member.assigned.contains_key(partition) || !self.taken.contains(partition);
         let behind = member.epoch < self.target_epoch
@@ -79,7 +97,12 @@ impl ConsumerGroup {
         if behind { self.ask_to_rejoin(&claim.member_id, cx) } else { Ok(Response::Done) }
     }
 
-    pub fn classic_leave(&mut self, member_id: &Name, reason: RebalanceReason, cx: &mut GroupCx) -> Result<Response, ErrorCode> {
+    pub fn classic_leave(
+        &mut self,
+        member_id: &Name,
+        reason: RebalanceReason,
+        cx: &mut GroupCx,
+    ) -> Result<Response, ErrorCode> {
         self.identify(None, member_id)?;
         self.remove(member_id, reason, cx);
         Ok(Response::Done)

@@ -12,7 +12,11 @@ impl ConsumerGroup {
         let (Generation { id: epoch, member_id }, instance_id) = (&request.member, caller.instance_id.as_ref());
         let heartbeat_interval_ms = cx.config.group_consumer_heartbeat_interval_ms;
         let respond = |member_epoch, assignment| {
-            Ok(Response::ConsumerGroupHeartbeat(ConsumerGroupHeartbeatResponse { member_epoch, heartbeat_interval_ms, assignment }))
+            Ok(Response::ConsumerGroupHeartbeat(ConsumerGroupHeartbeatResponse {
+                member_epoch,
+                heartbeat_interval_ms,
+                assignment,
+            }))
         };
         let member = match *epoch {
             Heartbeat::JOIN_EPOCH => self.admit(instance_id, member_id, cx)?,
@@ -61,5 +65,7 @@ impl ConsumerGroup {
 /// The answer that gave it its epoch may have been lost, which is harmless if it claims nothing that is not its own.
 fn missed_an_answer(member: &Member, request: &Heartbeat) -> bool {
     let modest = |owned: &Vec<_>| owned.iter().all(|partition| member.assigned.contains_key(partition));
-    request.member.id < member.epoch && request.member.id == member.previous_epoch && request.owned.as_ref().is_some_and(modest)
+    request.member.id < member.epoch
+        && request.member.id == member.previous_epoch
+        && request.owned.as_ref().is_some_and(modest)
 }

@@ -41,9 +41,15 @@ impl Member {
 
     /// It gives up before it gains, and gains only what nobody holds, so no partition ever has two owners.
     /// `owned` is what it says it has; without that it must be taken to have everything still.
-    pub fn reconciled(&self, target_epoch: i32, owned: Option<&[TopicPartition]>, taken: &BTreeSet<TopicPartition>) -> Self {
+    pub fn reconciled(
+        &self,
+        target_epoch: i32,
+        owned: Option<&[TopicPartition]>,
+        taken: &BTreeSet<TopicPartition>,
+    ) -> Self {
         let still_owns = |partitions: &BTreeMap<_, _>| {
-            !partitions.is_empty() && owned.is_none_or(|owned| owned.iter().any(|partition| partitions.contains_key(partition)))
+            !partitions.is_empty()
+                && owned.is_none_or(|owned| owned.iter().any(|partition| partitions.contains_key(partition)))
         };
         if self.is_reconciled_to(target_epoch) || still_owns(&self.revoking) {
             return self.clone();
@@ -56,7 +62,8 @@ impl Member {
         }
         let is_free = |partition: &&TopicPartition| !taken.contains(partition) || self.revoking.contains_key(partition);
         assigned.extend(self.target.iter().filter(is_free).map(|partition| (partition.clone(), target_epoch)));
-        let state = if assigned.len() < self.target.len() { MemberState::UnreleasedPartitions } else { MemberState::Stable };
+        let state =
+            if assigned.len() < self.target.len() { MemberState::UnreleasedPartitions } else { MemberState::Stable };
         Self { epoch: target_epoch, state, assigned, revoking: BTreeMap::new(), ..next }
     }
 

@@ -79,8 +79,13 @@ impl ConsumerGroup {
 
     /// The one that most members name. In Kafka's hash map `uniform` comes first, so it wins a tie.
     pub fn assignor(&self) -> ServerAssignor {
-        let votes = |assignor| self.members.values().filter(|member| member.about.server_assignor == Some(assignor)).count();
-        if votes(ServerAssignor::Range) > votes(ServerAssignor::Uniform) { ServerAssignor::Range } else { ServerAssignor::Uniform }
+        let votes =
+            |assignor| self.members.values().filter(|member| member.about.server_assignor == Some(assignor)).count();
+        if votes(ServerAssignor::Range) > votes(ServerAssignor::Uniform) {
+            ServerAssignor::Range
+        } else {
+            ServerAssignor::Uniform
+        }
     }
 
     fn holder_of(&self, instance_id: &Name) -> Option<&Member> {
@@ -164,7 +169,11 @@ impl ConsumerGroup {
         if !std::mem::replace(&mut self.rebalancing, true) {
             let (interval_ms, session_ms) =
                 (cx.config.group_consumer_heartbeat_interval_ms, cx.config.group_consumer_session_timeout_ms);
-            cx.note(GroupFact::RebalanceStarted { reason, member_id, pace: Pace::Heartbeats { interval_ms, session_ms } });
+            cx.note(GroupFact::RebalanceStarted {
+                reason,
+                member_id,
+                pace: Pace::Heartbeats { interval_ms, session_ms },
+            });
         } else if reason.is_departure() {
             cx.note(GroupFact::MemberRemoved { reason, member_id });
         } else if reason == RebalanceReason::MemberJoined {
@@ -188,7 +197,8 @@ impl ConsumerGroup {
     fn update(&mut self, mut member: Member, owned: Option<&[TopicPartition]>, cx: &mut GroupCx) -> bool {
         let (id, before) = (member.id.clone(), self.members.get(&member.id));
         let resubscribed = before.map_or(&[][..], |before| &before.about.topics) != member.about.topics;
-        let reason = if before.is_none() { RebalanceReason::MemberJoined } else { RebalanceReason::SubscriptionChanged };
+        let reason =
+            if before.is_none() { RebalanceReason::MemberJoined } else { RebalanceReason::SubscriptionChanged };
         if before.is_none_or(|before| before.about != member.about) {
             self.records.push(member.about_record());
         }
@@ -219,17 +229,25 @@ impl ConsumerGroup {
     fn set_current(&mut self, member: Member) {
         self.records.push(member.current_record());
         let (id, held): (_, Vec<_>) = (member.id.clone(), member.held().cloned().collect());
-        self.members.insert(id, member).iter().flat_map(Member::held).for_each(|partition| _ = self.taken.remove(partition));
+        self.members
+            .insert(id, member)
+            .iter()
+            .flat_map(Member::held)
+            .for_each(|partition| _ = self.taken.remove(partition));
         self.taken.extend(held);
     }
 
     fn compute_target(&mut self, now: Millis) {
-        let members: Vec<_> = self.members.values().map(|member| server::Member {
-            id: &member.id,
-            instance_id: member.about.instance_id.as_ref(),
-            topics: &member.about.topics,
-            target: &member.target,
-        }).collect();
+        let members: Vec<_> = self
+            .members
+            .values()
+            .map(|member| server::Member {
+                id: &member.id,
+                instance_id: member.about.instance_id.as_ref(),
+                topics: &member.about.topics,
+                target: &member.target,
+            })
+            .collect();
         let targets = server::assign(self.assignor(), &self.counts, &members);
         for (member, target) in self.members.values_mut().zip(targets) {
             if member.target != target {

@@ -160,4 +160,3 @@ fn sized<'a>(bytes: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
     let Ok(length) = usize::try_from(int(bytes)?) else { return Some(None) };
     bytes.split_off(..length).map(Some)
 }
-

@@ -132,7 +132,8 @@ impl ConsumerValue {
             RecordKey::ConsumerGroupCurrentMemberAssignment(id) => {
                 use MemberState::*;
                 let (epoch, previous_epoch) = (int(bytes)?, int(bytes)?);
-                let state = *[Stable, UnrevokedPartitions, UnreleasedPartitions].get(usize::from(bytes.try_get_u8().ok()?))?;
+                let state =
+                    *[Stable, UnrevokedPartitions, UnreleasedPartitions].get(usize::from(bytes.try_get_u8().ok()?))?;
                 let (assigned, revoking) = (held(bytes)?, held(bytes)?);
                 Self::Current(id, CurrentAssignment { epoch, previous_epoch, state, assigned, revoking })
             }
@@ -216,7 +217,8 @@ fn member(bytes: &mut &[u8]) -> Option<ConsumerMember> {
 fn held(bytes: &mut &[u8]) -> Option<Vec<(TopicId, i32, i32)>> {
     let of_topic = |bytes: &mut &[u8]| {
         let (topic, numbers) = (TopicId(bytes.try_get_u128().ok()?), list(bytes, int)?);
-        let epochs = tag(bytes)?.and_then(|mut tag| list(&mut tag, int)).into_iter().flatten().chain(std::iter::repeat(0));
+        let epochs =
+            tag(bytes)?.and_then(|mut tag| list(&mut tag, int)).into_iter().flatten().chain(std::iter::repeat(0));
         Some(numbers.into_iter().zip(epochs).map(|(number, epoch)| (topic, number, epoch)).collect::<Vec<_>>())
     };
     Some(list(bytes, of_topic)?.concat())

@@ -17,7 +17,10 @@ const NULL: i16 = -1;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum GroupRecord {
-    Offset { partition: TopicPartition, offset: Offset },
+    Offset {
+        partition: TopicPartition,
+        offset: Offset,
+    },
     Metadata(GroupMetadata),
     Consumer(ConsumerValue),
     /// A null value, which deletes the key.
@@ -136,4 +139,3 @@ fn string(bytes: &mut &[u8]) -> Option<Option<Name>> {
     let Ok(length) = usize::try_from(bytes.try_get_i16().ok()?) else { return Some(None) };
     Some(Some(str::from_utf8(bytes.split_off(..length)?).ok()?.into()))
 }
-
