@@ -5,6 +5,7 @@ mod clients;
 mod cluster;
 mod document;
 mod duration;
+pub mod edit;
 mod limits;
 mod model;
 mod reader;

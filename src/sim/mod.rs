@@ -5,9 +5,11 @@
 //! the present moment does exactly what it will do when the scenario is run again.
 
 mod clients;
+pub mod compare;
 mod expect;
 mod export;
 mod headless;
+pub mod history;
 mod image;
 mod inspect;
 mod network;

@@ -1,0 +1,1 @@
+//! One workload under several settings, side by side.

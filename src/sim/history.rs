@@ -1,0 +1,1 @@
+//! Rewinding: snapshots of the world, and replaying from the nearest.
