@@ -1,4 +1,4 @@
-// Measures the built site in Chromium: engine speed, main-thread time per frame, and download size.
+// Measures the built site in Chromium: engine speed, main-thread time per frame, seeking, and download size.
 
 import { once } from 'node:events';
 import { readFileSync, readdirSync } from 'node:fs';
@@ -13,6 +13,8 @@ import { launchOptions } from '../tests/browser/launch.js';
 
 const RUNS = 5;
 const FRAMES = 300;
+const HOUR = 3_600_000;
+const SEEKS = 200;
 const THROUGHPUT = readFileSync(new URL('throughput.toml', import.meta.url), 'utf8');
 
 const server = createServer(sirv('dist')).listen(0, '127.0.0.1');
@@ -63,6 +65,28 @@ async function msPerFrame() {
   return (spent * 1000) / FRAMES;
 }
 
+/** The slowest of many seeks, back and forth across an hour of the first screen's scenario, each after a frame. */
+async function slowestSeek() {
+  const page = await open();
+  const slowest = await page.evaluate(
+    async ([hour, seeks]) => {
+      await brokerlab.seek(hour);
+      let slowest = 0;
+      for (let seek = 1; seek <= seeks; seek++) {
+        await new Promise(requestAnimationFrame);
+        const start = performance.now();
+        // Steps of the golden ratio spread evenly, and never land near the last.
+        await brokerlab.seek(Math.floor(((seek * 0.618034) % 1) * hour));
+        slowest = Math.max(slowest, performance.now() - start);
+      }
+      return slowest;
+    },
+    [HOUR, SEEKS],
+  );
+  await page.close();
+  return slowest;
+}
+
 async function measure(name, digits, once) {
   const results = [];
   for (let run = 0; run < RUNS; run++) results.push(await once());
@@ -75,6 +99,7 @@ console.log(`Chromium ${browser.version()}, ${cpus().length} x ${cpus()[0].model
 await measure('records a second in wasm, in memory', 0, () => recordsPerSecond(false));
 await measure('records a second in wasm, saved to IndexedDB', 0, () => recordsPerSecond(true));
 await measure('main-thread CPU per frame on the first screen, ms', 2, msPerFrame);
+await measure(`slowest of ${SEEKS} seeks within an hour played, ms`, 0, slowestSeek);
 const firstScreen = readdirSync('dist').filter((file) => !['docs', 'manual.css'].includes(file));
 const sizes = firstScreen.map((file) => [file, gzipSync(readFileSync(`dist/${file}`), { level: 9 }).length / 1000]);
 const total = sizes.reduce((sum, [, size]) => sum + size, 0);

@@ -1,4 +1,5 @@
 //! Apache Kafka as a deterministic simulation: parse a [`Scenario`], run a [`Simulation`], read its report.
+//! A [`Comparison`] runs one scenario under several values of a setting.
 //!
 //! Each module may use only those listed before it. `docs/architecture.md` is the map.
 
@@ -43,4 +44,5 @@ pub mod ui;
 pub mod real;
 
 pub use scenario::{Scenario, ScenarioError};
+pub use sim::compare::{Comparison, Figures, Finding, Measure, Variant, Vary};
 pub use sim::{RunError, Simulation};

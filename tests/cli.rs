@@ -34,8 +34,16 @@ impl Outcome {
 }
 
 fn run(args: &[&str], input: impl AsRef<[u8]>) -> Outcome {
+    brokerlab("run", args, input)
+}
+
+fn compare(args: &[&str], input: &str) -> Outcome {
+    brokerlab("compare", args, input)
+}
+
+fn brokerlab(verb: &str, args: &[&str], input: impl AsRef<[u8]>) -> Outcome {
     let mut command = Command::new(env!("CARGO_BIN_EXE_brokerlab"));
-    command.arg("run").args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.arg(verb).args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().unwrap();
     // It may refuse its arguments and exit without reading.
     _ = child.stdin.take().unwrap().write_all(input.as_ref());
@@ -128,4 +136,40 @@ fn export_writes_each_replicas_segments_once() {
         assert_eq!((file(2, name), file(3, name)), (file(1, name), None), "{name}");
     }
     run(&args, SCENARIO).assert_refused("new or empty folder");
+}
+
+#[test]
+fn compare_gives_each_strategy_the_report_that_run_would() {
+    let (json, table) = (compare(&["-", "--json"], SCENARIO), compare(&["-"], SCENARIO));
+    assert_eq!((json.code, table.code, &*table.err), (0, 0, ""));
+    let entries = json.report();
+    let variants: Vec<_> = entries.as_array().unwrap().iter().map(|entry| entry["variant"].as_str().unwrap()).collect();
+    assert_eq!(variants, ["range", "roundrobin", "sticky", "cooperative-sticky", "uniform"]);
+    assert!(variants.iter().all(|variant| table.out.contains(&format!("\n{variant} "))), "{}", table.out);
+    let sticky = SCENARIO.replace(r#""group.id""#, r#""partition.assignment.strategy" = "sticky", "group.id""#);
+    assert_eq!(entries[2]["report"], run(&["-", "--json"], sticky).report());
+}
+
+#[test]
+fn compare_varies_any_setting_and_says_what_differs() {
+    let outcome = compare(&["-", "--vary", "auto.offset.reset=earliest,latest"], SCENARIO);
+    assert_eq!(outcome.code, 1);
+    for line in [
+        "Fewest records skipped: 0 under auto.offset.reset=earliest, against 4 under auto.offset.reset=latest.",
+        "auto.offset.reset=latest: FAILED groups.g.audit.processed is 3",
+    ] {
+        assert!(outcome.out.contains(line), "{}", outcome.out);
+    }
+}
+
+#[test]
+fn compare_refuses_what_it_cannot_vary() {
+    compare(&["-", "--vary", "max.poll.record=1,2"], SCENARIO).assert_refused("max.poll.records");
+    compare(&["-", "--vary", "acks"], SCENARIO).assert_refused("KEY=A,B");
+    compare(&["-", "--vary", "acks=1,"], SCENARIO).assert_refused("commas between");
+    compare(&["-"], "topics = [{ name = 't' }]").assert_refused("no consumer");
+    compare(&["-"], "\ntitle = ").assert_refused("line 2");
+    let partly = compare(&["-", "--json", "--vary", "acks=all,7"], SCENARIO);
+    assert_eq!((partly.code, partly.report()[0]["report"].is_object()), (2, true));
+    assert!(partly.report()[1]["error"].as_str().unwrap().contains("acks") && partly.err.contains("acks=7"));
 }

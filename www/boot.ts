@@ -38,6 +38,14 @@ function failOnTrap(error: unknown): void {
 addEventListener('error', (event) => failOnTrap(event.error));
 addEventListener('unhandledrejection', (event) => failOnTrap(event.reason));
 
+// The components never assume that the keyboard is theirs, so the page presses their buttons for them.
+addEventListener('keydown', (event) => {
+  const typing = event.target instanceof Element && event.target.closest('input:not([type=range]), textarea, dialog');
+  if (typing || event.altKey || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== 'z') return;
+  event.preventDefault();
+  root.querySelector<HTMLElement>(`[aria-keyshortcuts="Control+${event.shiftKey ? 'Shift+' : ''}Z"]`)?.click();
+});
+
 function engine(): Api {
   if (failure) throw failure;
   if (!api) throw new Error('brokerlab is still starting: await brokerlab.ready');

@@ -31,8 +31,8 @@ struct Entry {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Catalog {
-    pages: Vec<ChunkId>,
-    open_page: Vec<u8>,
+    pub pages: Vec<ChunkId>,
+    pub open_page: Vec<u8>,
     /// How many of the active segment's offset and time index entries are listed already.
     listed: (usize, usize),
 }

@@ -45,6 +45,10 @@ impl Batches {
         self.0.push((self.size() + batch.size(), batch));
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -6,6 +6,7 @@
 
 mod catalog;
 mod chunk;
+mod footprint;
 mod index;
 mod read;
 mod segment;

@@ -22,14 +22,14 @@ pub struct ChunkStore {
     resident: BTreeMap<ChunkId, Resident>,
     resident_bytes: i64,
     clock: Cell<u64>,
-    /// Every chunk that a log names for good, in memory or not.
-    sealed: BTreeSet<ChunkId>,
+    /// Every chunk that a log names for good, in memory or not, with its size.
+    sealed: BTreeMap<ChunkId, i64>,
     sealed_bytes: i64,
     unsaved: BTreeSet<ChunkId>,
     unsaved_bytes: i64,
     /// The logs' unsealed ends, as the last save stored them. The next save replaces those that grew.
     saved_tails: BTreeMap<ChunkId, i64>,
-    /// On the disk, but cut from their logs by recovery. The next save deletes those that nothing names.
+    /// On the disk, but cut off by recovery or a new future. The next save deletes those that nothing names.
     abandoned: BTreeSet<ChunkId>,
 }
 
@@ -49,21 +49,36 @@ impl ChunkStore {
             self.unsaved.insert(id);
             self.unsaved_bytes += chunk.memory();
             self.load(id, chunk);
+        } else if !self.resident.contains_key(&id) {
+            // A replay writes what the disk already has, and is about to read it.
+            self.load(id, chunk);
         }
         id
     }
 
     /// Notes that a log names this chunk. Says whether that is news.
     pub(super) fn adopt(&mut self, id: ChunkId, size: i64) -> bool {
-        let new = self.sealed.insert(id);
+        let new = self.sealed.insert(id, size).is_none();
         if new {
             self.sealed_bytes += size;
         }
         new
     }
 
+    /// Lets the next save delete a chunk, unless a log names it by then.
     pub(super) fn abandon(&mut self, id: ChunkId) {
         self.abandoned.insert(id);
+    }
+
+    /// Forgets every sealed chunk but these. The disk keeps them until the next save, whose manifest names none.
+    pub fn retain(&mut self, named: &BTreeSet<ChunkId>) {
+        for (id, size) in self.sealed.extract_if(.., |id, _| !named.contains(id)) {
+            let memory = self.resident.remove(&id).map_or(0, |resident| resident.chunk.memory());
+            self.sealed_bytes -= size;
+            self.resident_bytes -= memory;
+            self.unsaved_bytes -= if self.unsaved.remove(&id) { memory } else { 0 };
+            self.abandoned.insert(id);
+        }
     }
 
     /// Brings a chunk into memory.
@@ -106,8 +121,8 @@ impl ChunkStore {
 
     /// What the disk needs in order to hold every sealed chunk and these tails.
     pub fn plan_save(&self, tails: Vec<(ChunkId, Chunk)>) -> SavePlan {
-        let tails: BTreeMap<_, _> = tails.into_iter().filter(|(id, _)| !self.sealed.contains(id)).collect();
-        let outgrown = |id: &&ChunkId| !tails.contains_key(id) && !self.sealed.contains(id);
+        let tails: BTreeMap<_, _> = tails.into_iter().filter(|(id, _)| !self.sealed.contains_key(id)).collect();
+        let outgrown = |id: &&ChunkId| !tails.contains_key(id) && !self.sealed.contains_key(id);
         let sealed = self.unsaved.iter().map(|id| (id, &self.resident[id].chunk));
         let grown = tails.iter().filter(|(id, _)| !self.saved_tails.contains_key(id));
         SavePlan {
@@ -125,7 +140,9 @@ impl ChunkStore {
             }
         }
         self.saved_tails = plan.tails;
-        self.abandoned.clear();
+        // What was abandoned while the transaction was open is left for the next.
+        plan.delete.iter().for_each(|id| _ = self.abandoned.remove(id));
+        self.abandoned.retain(|id| !self.sealed.contains_key(id));
     }
 
     pub fn resident_bytes(&self) -> i64 {

@@ -37,8 +37,6 @@ pub struct Observer {
 
 #[derive(Clone, Debug, Default)]
 pub struct Recent {
-    /// It knows nothing before this: the moment a saved workspace was opened.
-    pub since: Millis,
     pub story: Story,
     pub timeline: Timeline,
     pub consoles: BTreeMap<Name, Console>,

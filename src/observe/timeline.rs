@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use serde::{Deserialize, Serialize};
+
 use super::{Audience, Ledger, push_bounded};
 use crate::node::{Callback, ClientFact, ClusterFact, GroupFact};
 use crate::protocol::{Millis, Name, Offset, TopicPartition};
@@ -9,10 +11,38 @@ use crate::protocol::{Millis, Name, Offset, TopicPartition};
 const CHANGES_KEPT: usize = 100;
 const COMMITS_KEPT: usize = 100;
 
-#[derive(Clone, Debug, Default)]
-pub struct Timeline(BTreeMap<Audience, BTreeMap<TopicPartition, Lane>>);
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Saved", into = "Saved")]
+pub struct Timeline {
+    /// It knows nothing before this.
+    pub since: Millis,
+    lanes: BTreeMap<Audience, BTreeMap<TopicPartition, Lane>>,
+}
 
-#[derive(Clone, Debug, Default)]
+/// Part of the workspace format, as is [`Lane`].
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    since: Millis,
+    lanes: Vec<(Audience, TopicPartition, Lane)>,
+}
+
+impl From<Timeline> for Saved {
+    fn from(timeline: Timeline) -> Self {
+        Self { since: timeline.since, lanes: timeline.shown() }
+    }
+}
+
+impl From<Saved> for Timeline {
+    fn from(saved: Saved) -> Self {
+        let mut timeline = Self::starting(saved.since);
+        for (audience, partition, lane) in saved.lanes {
+            timeline.lanes.entry(audience).or_default().insert(partition, lane);
+        }
+        timeline
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Lane {
     /// From each time on, this owner or nobody.
     pub owners: VecDeque<(Millis, Option<Name>)>,
@@ -34,14 +64,28 @@ impl Lane {
 }
 
 impl Timeline {
+    /// How many of a group's partitions the page shows, and so a workspace keeps.
+    pub const LANES: usize = 12;
+
+    pub fn starting(since: Millis) -> Self {
+        Self { since, lanes: BTreeMap::new() }
+    }
+
+    fn shown(&self) -> Vec<(Audience, TopicPartition, Lane)> {
+        let shown = self.lanes.iter().flat_map(|(audience, lanes)| {
+            lanes.iter().take(Self::LANES).map(|(partition, lane)| (audience.clone(), partition.clone(), lane.clone()))
+        });
+        shown.collect()
+    }
+
     pub fn lane(&self, audience: &Audience, partition: &TopicPartition) -> Option<&Lane> {
-        self.0.get(audience)?.get(partition)
+        self.lanes.get(audience)?.get(partition)
     }
 
     pub(super) fn cluster(&mut self, now: Millis, fact: &ClusterFact) {
         match fact {
             ClusterFact::Group { group, fact: GroupFact::Committed(offsets) } => {
-                let lanes = self.0.entry(Audience::Group(group.clone())).or_default();
+                let lanes = self.lanes.entry(Audience::Group(group.clone())).or_default();
                 for (partition, offset) in offsets.iter() {
                     let commits = &mut lanes.entry(partition.clone()).or_default().commits;
                     if commits.back().is_none_or(|(_, last)| last != offset) {
@@ -50,7 +94,7 @@ impl Timeline {
                 }
             }
             ClusterFact::Rebooted => {
-                self.0.values_mut().flat_map(BTreeMap::values_mut).for_each(|lane| lane.hand_to(None, now))
+                self.lanes.values_mut().flat_map(BTreeMap::values_mut).for_each(|lane| lane.hand_to(None, now))
             }
             _ => {}
         }
@@ -72,7 +116,7 @@ impl Timeline {
     }
 
     fn gain(&mut self, audience: Option<Audience>, client: &Name, partitions: &[TopicPartition], now: Millis) {
-        let Some(lanes) = audience.map(|audience| self.0.entry(audience).or_default()) else { return };
+        let Some(lanes) = audience.map(|audience| self.lanes.entry(audience).or_default()) else { return };
         partitions.iter().for_each(|partition| lanes.entry(partition.clone()).or_default().hand_to(Some(client), now));
     }
 
@@ -83,7 +127,7 @@ impl Timeline {
         which: impl Fn(&TopicPartition) -> bool,
         now: Millis,
     ) {
-        for (partition, lane) in audience.and_then(|audience| self.0.get_mut(&audience)).into_iter().flatten() {
+        for (partition, lane) in audience.and_then(|audience| self.lanes.get_mut(&audience)).into_iter().flatten() {
             if lane.owner() == Some(client) && which(partition) {
                 lane.hand_to(None, now);
             }

@@ -9,8 +9,8 @@ use super::reader::{self, Checked, Fault, Field, Table};
 use super::{duration, limits};
 use crate::protocol::Millis;
 
-/// The fields that open an event, after `at`; the rest follow in alphabetical order.
-const LEADING: [&str; 4] = ["do", "target", "topic", "id"];
+/// The fields that open a table; the rest follow in alphabetical order.
+const LEADING: [&str; 8] = ["title", "at", "do", "target", "name", "topic", "id", "path"];
 
 /// `text`, which is a valid scenario, with `events` added at `at`. Whether they make sense is for the parser to say.
 pub fn events(text: &str, at: Millis, events: &[Value]) -> Checked<String> {
@@ -66,7 +66,8 @@ fn event_pairs(at: Millis, event: &Value) -> Result<Vec<String>, String> {
     Ok(lines)
 }
 
-fn pairs(fields: &Map<String, Value>, depth: usize) -> Result<Vec<String>, String> {
+/// A table as `key = value` lines.
+pub fn pairs(fields: &Map<String, Value>, depth: usize) -> Result<Vec<String>, String> {
     let mut fields: Vec<_> = fields.iter().filter(|(_, value)| !value.is_null()).collect();
     fields.sort_by_key(|&(name, _)| (LEADING.iter().position(|first| first == name).unwrap_or(LEADING.len()), name));
     fields.into_iter().map(|(name, value)| Ok(format!("{} = {}", name.to_toml_key(), toml(value, depth)?))).collect()

@@ -4,7 +4,7 @@ mod append;
 mod clients;
 mod cluster;
 mod document;
-mod duration;
+pub mod duration;
 pub mod edit;
 mod limits;
 mod model;

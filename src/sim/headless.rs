@@ -3,10 +3,11 @@
 use serde_json::Value;
 
 use super::World;
+use super::history::History;
 use crate::log::ChunkStore;
 use crate::scenario::{Scenario, ScenarioError};
 
-const MEMORY_LIMIT: i64 = 2 << 30;
+pub(super) const MEMORY_LIMIT: i64 = 2 << 30;
 
 /// Why a run could not go on.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,40 +36,58 @@ pub enum RunError {
 /// let mut simulation = Simulation::new(scenario);
 /// simulation.run_until(5_000)?;
 /// assert_eq!(simulation.report()["producers"]["p1"]["acked"], 25);
+/// simulation.seek(950)?;
+/// assert_eq!(simulation.report()["producers"]["p1"]["acked"], 10);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]
 pub struct Simulation {
     pub(super) world: World,
+    pub(super) history: History,
     pub(super) store: ChunkStore,
     pub(super) memory_limit: i64,
 }
 
 impl Simulation {
     pub fn new(scenario: Scenario) -> Self {
-        Self { world: World::new(scenario), store: ChunkStore::default(), memory_limit: MEMORY_LIMIT }
+        let world = World::new(scenario);
+        Self { history: History::new(&world), world, store: ChunkStore::default(), memory_limit: MEMORY_LIMIT }
     }
 
-    /// Runs everything up to and including this millisecond.
+    /// Runs everything up to and including this millisecond. An earlier time than now changes nothing.
     pub fn run_until(&mut self, time_ms: i64) -> Result<(), RunError> {
-        // History that plainly cannot fit is refused before any of it is written.
-        let prefills = self.world.topics().iter().filter_map(|topic| topic.prefill.as_ref());
-        if prefills.fold(0_i64, |bytes, prefill| bytes.saturating_add(prefill.records * prefill.value_size))
-            > self.memory_limit
-        {
-            return Err(RunError::TooLarge { at_ms: 0 });
-        }
-        while self.world.step(time_ms, &mut self.store).expect("nothing is ever evicted") {
-            if self.store.resident_bytes() + self.world.buffered_bytes() > self.memory_limit {
-                return Err(RunError::TooLarge { at_ms: self.world.now() });
-            }
-        }
+        while self.step(time_ms)? {}
         Ok(())
     }
 
+    /// Goes forwards or backwards to the end of this millisecond.
+    pub fn seek(&mut self, time_ms: i64) -> Result<(), RunError> {
+        let time_ms = time_ms.max(0);
+        self.run_until(self.world.now())?;
+        self.history.approach(&mut self.world, time_ms);
+        self.run_until(time_ms)
+    }
+
+    pub(super) fn step(&mut self, limit: i64) -> Result<bool, RunError> {
+        // History that plainly cannot fit is refused before any of it is written.
+        let prefills = self.world.topics().iter().filter_map(|topic| topic.prefill.as_ref());
+        if self.world.is_prefilling()
+            && prefills.fold(0_i64, |bytes, prefill| bytes.saturating_add(prefill.records * prefill.value_size))
+                > self.memory_limit
+        {
+            return Err(RunError::TooLarge { at_ms: 0 });
+        }
+        let stepped = self.history.step(&mut self.world, limit, &mut self.store).expect("nothing is ever evicted");
+        if self.store.resident_bytes() + self.world.buffered_bytes() > self.memory_limit {
+            return Err(RunError::TooLarge { at_ms: self.world.now() });
+        }
+        Ok(stepped)
+    }
+
     /// Makes an event happen now, and adds it to the scenario. It is an `[[events]]` table without `at`.
+    /// After seeking back, that drops the events which were dispatched at later times.
     pub fn dispatch(&mut self, event: Value) -> Result<(), RunError> {
-        self.world.dispatch(&[event])?;
+        self.history.dispatch(&mut self.world, &[event], &mut self.store)?;
         self.run_until(self.world.now())
     }
 

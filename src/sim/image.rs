@@ -16,7 +16,7 @@ use super::{ClientState, ENGINE_VERSION, World};
 use crate::app::Progress;
 use crate::log::{Chunk, ChunkId, ChunkStore, Log, LogImage, Missing, OpenError, Torn};
 use crate::node::{ClusterFact, TopicImage};
-use crate::observe::{Digest, Ledger, Observer, Recent};
+use crate::observe::{Digest, Ledger, Observer, Recent, Timeline};
 use crate::protocol::*;
 use crate::scenario::Scenario;
 
@@ -41,6 +41,14 @@ pub struct Manifest {
     /// Events that the page had yet to add, and adds on opening.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub owed_events: Vec<serde_json::Value>,
+    /// How many of the scenario's written events came with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub authored_events: Option<usize>,
+    /// The earlier time that the page was showing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rewound_to: Option<Millis>,
+    #[serde(default)]
+    timeline: Option<Timeline>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -106,6 +114,9 @@ impl World {
             ledger: self.observer.ledger.clone(),
             digest: self.observer.digest,
             owed_events: Vec::new(),
+            authored_events: None,
+            rewound_to: None,
+            timeline: Some(self.observer.recent.timeline.clone()),
         };
         (manifest, tails)
     }
@@ -127,7 +138,7 @@ impl World {
 
     /// Opens a saved workspace. That adds a `reboot` event to its scenario, which thus still tells the whole run.
     /// `store` must be one that no other world has used, also when recovering from a `torn` chunk.
-    pub fn open(manifest: Manifest, torn: &[Torn], store: &mut ChunkStore) -> Result<Self, OpenError> {
+    pub fn open(mut manifest: Manifest, torn: &[Torn], store: &mut ChunkStore) -> Result<Self, OpenError> {
         let saved = Scenario::parse(&manifest.scenario)
             .map_err(|error| OpenError::Damaged(format!("its scenario, {error}")))?;
         if !manifest.prefilling.is_empty() {
@@ -136,7 +147,8 @@ impl World {
         // A scenario that has reached its size limit must still open, if without the record of it.
         let scenario = saved.with_events(manifest.now, &[json!({ "do": "reboot" })]).unwrap_or(saved);
         let events_done = scenario.events.partition_point(|event| event.at <= manifest.now);
-        let recent = Recent { since: manifest.now, ..Recent::default() };
+        let timeline = manifest.timeline.take().unwrap_or_else(|| Timeline::starting(manifest.now));
+        let recent = Recent { timeline, ..Recent::default() };
         Self::restore(manifest, Rc::new(scenario), events_done, recent, torn, store)
     }
 

@@ -1,7 +1,9 @@
 //! The world as the page drives it: saved, evicted, reloaded, damaged and added to.
 
+mod compare;
 mod format;
 mod host;
+mod rewind;
 
 use host::Host;
 use serde_json::{Value, json};

@@ -8,6 +8,7 @@ use web_sys::{Element, HtmlElement, ScrollIntoViewOptions, ScrollLogicalPosition
 use yew::prelude::*;
 
 use super::canvas::{Theme, Watch, wall_clock};
+use super::compare::ComparePage;
 use super::dialogs::Dialogs;
 use super::header::{Header, Heading, Intro};
 use super::inspector::Inspector;
@@ -15,10 +16,12 @@ use super::notice::{Notice, Trouble};
 use super::stage::{Painter, StagePanel};
 use super::story::{Delivery, StoryList};
 use super::text::{code_spans, t};
+use super::timeline::{self, Scale, Timeline};
 use super::transport::{Controls, Transport};
-use super::{Action, Dialog, Lab, timeline};
+use super::{Action, Dialog, Lab, Page};
 use crate::observe::{Audience, Audit};
 use crate::protocol::{Millis, Name};
+use crate::scenario::Scenario;
 use crate::view::*;
 use crate::web::Playground;
 
@@ -49,6 +52,9 @@ struct Snapshot {
     audit: Audit,
     narration: Narration,
     ownership: Ownership,
+    /// The present, and the end of what has been played.
+    position: (Millis, Millis),
+    scenario: Rc<Scenario>,
     selectable: Rc<[(Name, Selection)]>,
     inspection: Option<Rc<Inspection>>,
 }
@@ -58,6 +64,9 @@ pub struct App {
     snapshot: Option<Snapshot>,
     written_at: f64,
     epoch: Option<u32>,
+    page: Page,
+    /// The playground was playing when it was left.
+    resume: bool,
     details: bool,
     selection: Option<Selection>,
     audience: Option<Audience>,
@@ -88,6 +97,8 @@ impl Component for App {
             snapshot: None,
             written_at: 0.0,
             epoch: None,
+            page: Page::Playground,
+            resume: false,
             details: false,
             selection: None,
             audience: None,
@@ -118,6 +129,12 @@ impl Component for App {
                 }
                 (self.selection, self.details, self.reveal_inspector) = (Some(selection), true, true);
             }
+            Msg::Act(Action::Go(page)) => {
+                self.page = page;
+                if page == Page::Playground && std::mem::take(&mut self.resume) {
+                    self.lab.playground.play();
+                }
+            }
             Msg::Act(Action::Focus(audience)) => self.audience = Some(audience),
             Msg::Act(Action::ShowDetails(details)) => self.details = details,
             Msg::Act(Action::Open(dialog)) => self.dialog = dialog,
@@ -130,6 +147,7 @@ impl Component for App {
     fn view(&self, _: &Context<Self>) -> Html {
         let Some(now) = &self.snapshot else { return Html::default() };
         let (lab, details, act) = (self.lab.clone(), self.details, self.lab.act.clone());
+        let comparing = self.page == Page::Compare;
         let onkeydown = move |event: KeyboardEvent| {
             if event.key() == "Escape" {
                 act.emit(Action::Explain(None));
@@ -137,8 +155,8 @@ impl Component for App {
         };
         html! {
             <ContextProvider<Lab> context={lab.clone()}>
-                <div class={classes!("lab", details.then_some("details"))} ref={&self.root} {onkeydown}>
-                    <Header heading={now.heading.clone()} />
+                <div class={classes!("lab", if comparing { Some("comparing") } else { details.then_some("details") })} ref={&self.root} {onkeydown}>
+                    <Header heading={now.heading.clone()} page={self.page} />
                     <div class="banners">
                         if let Some(trouble) = &now.trouble {
                             <Notice trouble={trouble.clone()} />
@@ -149,34 +167,14 @@ impl Component for App {
                                 <button onclick={lab.on(Action::Complain(None))}>{ t("dismiss") }</button>
                             </div>
                         }
-                        if !details {
+                        if !details && !comparing {
                             <Intro heading={now.heading.clone()} />
                         }
                     </div>
-                    <main>
-                        <StagePanel stage={now.stage.clone()} {details} selection={self.selection.clone()} node={self.stage.clone()} />
-                        <section class="panel deck" aria-label={t("deck")}>
-                            <div class="bar">
-                                <Transport controls={now.controls} audit={now.audit} {details} />
-                                if !details {
-                                    <StoryList narration={now.narration.clone()} most={2} />
-                                }
-                            </div>
-                            <canvas class="timeline" ref={&self.timeline} role="img" aria-label={t("timeline.label")} />
-                        </section>
-                        if details {
-                            <aside>
-                                <Delivery audit={now.audit} audience={now.stage.audience.clone()} />
-                                <section class="panel why">
-                                    <h2>{ t("story.title") }</h2>
-                                    <StoryList narration={now.narration.clone()} most={usize::MAX} />
-                                </section>
-                                <section class="panel inspector" ref={&self.inspector} aria-label={t("inspector")}>
-                                    <Inspector selection={self.selection.clone()} inspection={now.inspection.clone()} selectable={now.selectable.clone()} />
-                                </section>
-                            </aside>
-                        }
-                    </main>
+                    <ComparePage scenario={now.scenario.clone()} shown={comparing} />
+                    if !comparing {
+                        { self.playground(now) }
+                    }
                     if let Some(dialog) = &self.dialog {
                         <Dialogs dialog={dialog.clone()} />
                     }
@@ -215,12 +213,47 @@ impl Component for App {
 }
 
 impl App {
+    fn playground(&self, now: &Snapshot) -> Html {
+        let details = self.details;
+        html! {
+            <main>
+                <StagePanel stage={now.stage.clone()} {details} selection={self.selection.clone()} node={self.stage.clone()} />
+                <section class="panel deck" aria-label={t("deck")}>
+                    <div class="bar">
+                        <Transport controls={now.controls} audit={now.audit} {details} />
+                        if !details {
+                            <StoryList narration={now.narration.clone()} most={2} />
+                        }
+                    </div>
+                    <Timeline canvas={self.timeline.clone()} scale={Scale::of(&now.ownership)} now={now.position.0} horizon={now.position.1} />
+                </section>
+                if details {
+                    <aside>
+                        <Delivery audit={now.audit} audience={now.stage.audience.clone()} />
+                        <section class="panel why">
+                            <h2>{ t("story.title") }</h2>
+                            <StoryList narration={now.narration.clone()} most={usize::MAX} />
+                        </section>
+                        <section class="panel inspector" ref={&self.inspector} aria-label={t("inspector")}>
+                            <Inspector selection={self.selection.clone()} inspection={now.inspection.clone()} selectable={now.selectable.clone()} />
+                        </section>
+                    </aside>
+                }
+            </main>
+        }
+    }
+
     /// Paints this frame. Says whether the text is due too, in which case painting follows the layout.
     fn look(&mut self, urgent: bool) -> bool {
         let playground = self.lab.playground.clone();
+        // The run does not go on unseen.
+        if self.page != Page::Playground && playground.state().clock.playing {
+            self.resume = true;
+            playground.pause();
+        }
         let state = playground.state();
         if self.epoch.replace(state.epoch) != Some(state.epoch) {
-            (self.selection, self.audience, self.painter) = (None, None, Painter::default());
+            (self.selection, self.audience, self.painter, self.snapshot) = (None, None, Painter::default(), None);
             let warnings = state.world.scenario().warnings();
             self.complaint =
                 (!warnings.is_empty()).then(|| warnings[..warnings.len().min(WARNINGS_SHOWN)].join(". ") + ".");
@@ -228,11 +261,17 @@ impl App {
         let world = &state.world;
         let stage = Rc::new(Stage::new(world, self.audience.as_ref(), self.painter.slots()));
         let flying = self.painter.launch(world, &stage);
-        let write = urgent || !state.clock.playing || wall_clock() - self.written_at >= TEXT_EVERY_MS;
+        let write = urgent
+            || self.snapshot.is_none()
+            || !state.clock.playing
+            || wall_clock() - self.written_at >= TEXT_EVERY_MS;
         let mut missing = None;
         if write {
             self.written_at = wall_clock();
             let audience = stage.audience.as_ref();
+            let (position, length) = (state.position(), TIMELINE_MS * (state.clock.speed / 10.0).max(1.0));
+            let start = self.snapshot.as_ref().map_or(0, |old| old.ownership.window.start);
+            let window = window_on(position.0, start, length as Millis);
             let selectable: Rc<[_]> = if self.details { selectable(world).into() } else { Rc::default() };
             let selection = self.selection.as_ref().filter(|_| self.details);
             let inspection = match selection.map(|selection| Inspection::new(world, &state.store, selection, audience))
@@ -252,14 +291,14 @@ impl App {
                     speed: state.clock.speed,
                     now: world.now(),
                     fine: state.clock.stepping,
+                    can_undo: state.edits.can_undo(),
+                    can_redo: state.edits.can_redo(),
                 },
                 audit: audience.map(|audience| world.observer().ledger.audit(audience)).unwrap_or_default(),
-                narration: Narration::new(world, audience, state.clock.stepping, &state.switches),
-                ownership: Ownership::new(
-                    world,
-                    audience,
-                    (TIMELINE_MS * (state.clock.speed / 10.0).max(1.0)) as Millis,
-                ),
+                narration: Narration::new(world, audience, state.clock.stepping, state.present_switches()),
+                ownership: Ownership::new(world, state.history.looking_back_on(window.end), audience, window),
+                position,
+                scenario: world.scenario().clone(),
                 selectable,
                 inspection,
                 stage,

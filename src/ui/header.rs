@@ -1,9 +1,9 @@
-//! The bar at the top, with the presets and the state of saving, and the sentence that introduces a run.
+//! The bar at the top, with the pages, the presets and the state of saving, and the sentence that introduces a run.
 
 use yew::prelude::*;
 
 use super::text::{lookup, markup, plain, rich, t};
-use super::{Action, Dialog, use_lab};
+use super::{Action, Dialog, Page, use_lab};
 use crate::view::{Preset, bytes, clock};
 use crate::web::State;
 
@@ -34,12 +34,20 @@ pub struct Props {
     pub heading: Heading,
 }
 
+#[derive(PartialEq, Properties)]
+pub struct HeaderProps {
+    pub heading: Heading,
+    pub page: Page,
+}
+
 #[component]
-pub fn Header(Props { heading }: &Props) -> Html {
+pub fn Header(HeaderProps { heading, page }: &HeaderProps) -> Html {
     let lab = use_lab();
+    let tab = |to, key| html!(<button aria-current={(to == *page).then_some("page")} onclick={lab.on(Action::Go(to))}>{ t(key) }</button>);
     html! {
         <header>
             <h1>{ "brokerlab" }</h1>
+            <nav>{ tab(Page::Playground, "page.playground") }{ tab(Page::Compare, "page.compare") }</nav>
             <button class="scenario" aria-haspopup="dialog" title={t("preset.title")} onclick={lab.on(Action::Open(Some(Dialog::Presets)))}>
                 <span>{ &heading.title }</span>
             </button>

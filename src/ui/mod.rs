@@ -5,6 +5,7 @@
 
 mod app;
 mod canvas;
+mod compare;
 mod dialogs;
 mod editor;
 mod header;
@@ -49,6 +50,7 @@ pub async fn start(root: web_sys::Element, cache_megabytes: Option<f64>, host: H
 /// A change to the page that is no change to the run.
 #[derive(Clone, Debug)]
 enum Action {
+    Go(Page),
     Select(Selection),
     Focus(Audience),
     ShowDetails(bool),
@@ -56,6 +58,12 @@ enum Action {
     /// An explanation, and the element to show it beside.
     Explain(Option<(web_sys::Element, &'static str)>),
     Complain(Option<String>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Page {
+    Playground,
+    Compare,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -5,31 +5,24 @@ use yew::prelude::*;
 use super::dialogs::{Modal, close};
 use super::text::t;
 use super::use_lab;
-use crate::scenario::Scenario;
-use crate::view::PRESETS;
+use crate::view::{PRESETS, Preset};
 
 #[component]
 pub fn Presets() -> Html {
     let playground = use_lab().playground;
-    let entry = |title: &str, scenario: Box<dyn Fn() -> Scenario>| {
+    let entry = |preset: &'static Preset| {
         let playground = playground.clone();
         let onclick = move |event: MouseEvent| {
-            playground.load(scenario());
+            playground.load(preset.scenario());
             playground.play();
             close(&event);
         };
-        html!(<button {onclick}>{ title }</button>)
+        html!(<button {onclick}>{ preset.title() }</button>)
     };
-    let previous = playground.state().previous.clone();
     html! {
         <Modal title={t("preset.title")} class="presets">
             <p>{ t("preset.about") }</p>
-            <div>
-                { for PRESETS.iter().map(|preset| entry(preset.title(), Box::new(|| preset.scenario()))) }
-                if let Some(previous) = previous {
-                    { entry(t("preset.previous"), Box::new(move || previous.as_ref().clone())) }
-                }
-            </div>
+            <div>{ for PRESETS.iter().map(entry) }</div>
             <p class="buttons"><button onclick={|event: MouseEvent| close(&event)}>{ t("cancel") }</button></p>
         </Modal>
     }

@@ -1,4 +1,4 @@
-//! Play, pause, step, skip and speed.
+//! Play, pause, step, skip, speed and undo.
 
 use yew::prelude::*;
 
@@ -19,6 +19,8 @@ pub struct Controls {
     pub now: Millis,
     /// Single milliseconds matter.
     pub fine: bool,
+    pub can_undo: bool,
+    pub can_redo: bool,
 }
 
 #[derive(PartialEq, Properties)]
@@ -26,11 +28,6 @@ pub struct Props {
     pub controls: Controls,
     pub audit: Audit,
     pub details: bool,
-}
-
-fn restart(playground: &Playground) {
-    let scenario = playground.state().world.scenario().as_ref().clone();
-    playground.load(scenario);
 }
 
 #[component]
@@ -53,7 +50,15 @@ pub fn Transport(&Props { controls, audit, details }: &Props) -> Html {
                     { rich("counts", &[("processed", &audit.processed), ("duplicated", &audit.duplicated), ("skipped", &audit.skipped)]) }
                 }
             </span>
-            <button onclick={lab.run(restart)} title={t("restart.hint")}>{ t("restart") }</button>
+            if controls.can_undo || controls.can_redo {
+                <span class="edits">
+                    <button onclick={lab.run(Playground::undo)} disabled={!controls.can_undo} title={t("undo.hint")}
+                        aria-keyshortcuts="Control+Z">{ t("undo") }</button>
+                    <button onclick={lab.run(Playground::redo)} disabled={!controls.can_redo} title={t("redo.hint")}
+                        aria-keyshortcuts="Control+Shift+Z">{ t("redo") }</button>
+                </span>
+            }
+            <button class="restart" onclick={lab.run(Playground::restart)} title={t("restart.hint")}>{ t("restart") }</button>
             <button aria-expanded={details.to_string()} onclick={lab.on(Action::ShowDetails(!details))}>
                 { t("details") }
             </button>

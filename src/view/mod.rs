@@ -5,6 +5,7 @@
 
 mod cards;
 pub mod commands;
+mod compare;
 mod console;
 mod inspector;
 mod narration;
@@ -16,6 +17,7 @@ mod tests;
 mod timeline;
 
 pub use cards::*;
+pub use compare::*;
 pub use inspector::*;
 pub use narration::*;
 pub use presets::*;
@@ -26,6 +28,7 @@ pub use timeline::*;
 use crate::app::{App, ClientSpec, ConsumerApp, ConsumerSpec};
 use crate::observe::Audience;
 use crate::protocol::{Millis, Name, Offset};
+pub use crate::scenario::duration::format as duration;
 use crate::sim::{Client, World};
 
 /// How many colours consumers take turns with.

@@ -24,6 +24,7 @@ pub const PRESETS: &[Preset] = presets![
     "consumer-crash-roundrobin",
     "consumer-crash-sticky",
     "consumer-crash-cooperative",
+    "scale-out",
     "manual-commits",
     "from-offset-100",
     "from-yesterday",
@@ -38,6 +39,11 @@ impl Preset {
     /// Each preset opens with its title, so the menu need not parse them all.
     pub fn title(&self) -> &'static str {
         self.text.split('"').nth(1).unwrap_or(self.id)
+    }
+
+    /// One in which the rebalance strategy matters.
+    pub fn with_rebalances() -> &'static Self {
+        PRESETS.iter().find(|preset| preset.id == "scale-out").unwrap_or(&PRESETS[0])
     }
 
     /// The preset that a scenario began as, whatever has been added to it since.

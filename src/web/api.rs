@@ -54,8 +54,8 @@ pub struct Api(pub(crate) Playground);
 impl Api {
     /// Resolves once the present millisecond is complete: after opening, that includes reading the groups' offsets.
     pub fn settled(&self) -> Promise {
-        let now = self.0.state().world.now();
-        promise(|waiter| self.0.when_reached(now, waiter))
+        let time = self.0.state().position().0;
+        promise(|waiter| self.0.when_reached(time, Some(waiter)))
     }
 
     pub fn play(&self) {
@@ -67,17 +67,11 @@ impl Api {
     }
 
     pub fn seek(&self, time_ms: JsValue) -> Result<Promise, JsError> {
-        let now = self.0.state().world.now();
         let time = time_ms.as_f64().filter(|time| (0.0..=LATEST_MS).contains(time));
         let time =
             time.ok_or_else(|| JsError::new("seek takes a number of milliseconds, from 0 to 3650 days"))? as Millis;
-        if time < now {
-            return Err(JsError::new(&format!(
-                "cannot seek back from {now} ms to {time} ms; load the scenario again to rerun it"
-            )));
-        }
         self.0.change(|state| state.clock.playing = false);
-        Ok(promise(|waiter| self.0.when_reached(time, waiter)))
+        Ok(promise(|waiter| self.0.when_reached(time, Some(waiter))))
     }
 
     /// It takes JSON, which cannot be cyclic or endlessly deep as a JavaScript object can.
@@ -110,6 +104,7 @@ impl Api {
             "stored_bytes": state.store.stored_bytes(),
             "cached_bytes": state.store.resident_bytes(),
             "cache_limit_bytes": state.cache_bytes,
+            "snapshot_bytes": state.history.snapshot_bytes(),
             "chunks_read": state.clock.chunks_read,
         }))
     }

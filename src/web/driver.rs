@@ -1,6 +1,8 @@
 //! Running the world in short slices: against the wall clock while playing, or flat out towards a goal.
 //! It waits, without moving simulated time, for chunks that must be read and for saves that must catch up.
 
+use std::collections::VecDeque;
+
 use gloo::render::{AnimationFrame, request_animation_frame};
 use gloo::timers::callback::Timeout;
 use wasm_bindgen_futures::spawn_local;
@@ -39,7 +41,10 @@ pub struct Clock {
     frame: Option<AnimationFrame>,
     /// With when to give up, and the count of facts or lines that must change.
     search: Option<(Goal, Millis, u64)>,
-    waiters: Vec<(Millis, Waiter)>,
+    /// The moments to go to, in turn.
+    route: VecDeque<(Millis, Option<Waiter>)>,
+    /// Undoing plays a run again as far as it had come, which is this time.
+    pub(super) replaying_to: Millis,
     reading: bool,
     pump_due: bool,
     pub chunks_read: u64,
@@ -55,7 +60,8 @@ impl Default for Clock {
             last_frame: None,
             frame: None,
             search: None,
-            waiters: Vec::new(),
+            route: VecDeque::new(),
+            replaying_to: 0,
             reading: false,
             pump_due: false,
             chunks_read: 0,
@@ -70,19 +76,39 @@ impl Clock {
 
     pub(super) fn pause(&mut self, now: Millis) {
         (self.playing, self.search) = (false, None);
-        self.waiters
-            .extract_if(.., |(time, _)| *time > now)
-            .for_each(|(_, waiter)| waiter.reject("the seek was paused"));
+        self.cut_short(now, "the seek was paused");
     }
 
     /// It is running flat out towards a goal.
     pub fn is_hurrying(&self) -> bool {
-        self.search.is_some() || !self.waiters.is_empty()
+        self.search.is_some() || !self.route.is_empty()
+    }
+
+    pub(super) fn head_for(&mut self, time: Millis, waiter: Option<Waiter>) {
+        (self.search, self.stepping) = (None, false);
+        self.route.push_back((time, waiter));
+    }
+
+    pub(super) fn destination(&self) -> Option<Millis> {
+        self.route.back().map(|(time, _)| *time)
+    }
+
+    /// Gives up going anywhere but to the end of this millisecond.
+    pub(super) fn cut_short(&mut self, now: Millis, why: &str) {
+        self.replaying_to = 0;
+        for (time, waiter) in std::mem::take(&mut self.route) {
+            match waiter {
+                Some(waiter) if time != now => waiter.reject(why),
+                Some(_) => self.route.push_back((time, waiter)),
+                None => {}
+            }
+        }
     }
 
     pub(super) fn abandon(&mut self, why: &str) {
-        (self.search, self.stepping) = (None, false);
-        self.waiters.drain(..).for_each(|(_, waiter)| waiter.reject(&format!("the run stopped: {why}")));
+        (self.search, self.stepping, self.replaying_to) = (None, false, 0);
+        let waiters = self.route.drain(..).filter_map(|(_, waiter)| waiter);
+        waiters.for_each(|waiter| waiter.reject(&format!("the run stopped: {why}")));
     }
 }
 
@@ -130,7 +156,7 @@ impl State {
                 }
             }
             let before = self.world.now();
-            let stepped = match self.world.step(limit, &mut self.store) {
+            let stepped = match self.history.step(&mut self.world, limit, &mut self.store) {
                 Ok(stepped) => stepped,
                 Err(missing) => return Slice::MustRead(missing),
             };
@@ -143,6 +169,24 @@ impl State {
             }
             steps += 1;
         }
+    }
+
+    /// Like `run`, but by the shortest way, which may lead backwards.
+    fn travel(&mut self, time: Millis) -> Slice {
+        // A world can be left only between milliseconds.
+        if !self.world.is_settled() {
+            match self.run(self.world.now(), GOAL_SLICE_MS) {
+                Slice::Done if self.halt.is_none() => {}
+                unfinished => return unfinished,
+            }
+        }
+        self.saves.revision += u64::from(self.history.approach(&mut self.world, time));
+        let slice = self.run(time, GOAL_SLICE_MS);
+        if matches!(slice, Slice::Done) {
+            self.clock.replaying_to = 0;
+            self.clock.route.pop_front().and_then(|(_, waiter)| waiter).into_iter().for_each(Waiter::resolve);
+        }
+        slice
     }
 
     fn take_chunk(&mut self, id: ChunkId, chunk: Chunk) {
@@ -160,8 +204,11 @@ impl State {
     }
 
     fn finish_switches(&mut self) {
-        let ready =
-            self.switches.iter().enumerate().find_map(|(index, switch)| Some((index, switch.finish(&self.world)?)));
+        let ready = self
+            .present_switches()
+            .iter()
+            .enumerate()
+            .find_map(|(index, switch)| Some((index, switch.finish(&self.world)?)));
         if let Some((index, starts)) = ready {
             self.switches.remove(index);
             // Only a scenario at its size limit can refuse these; the members then stay stopped, in plain view.
@@ -199,20 +246,9 @@ impl Playground {
 
     pub(super) fn pursue(&self, goal: Goal) {
         self.change(|state| {
+            state.clock.cut_short(state.world.now(), "the seek was paused");
             state.clock.search = Some((goal, state.world.now() + LOOK_AHEAD_MS, state.progress(goal)));
             (state.clock.playing, state.clock.stepping) = (false, goal == Goal::Step);
-        });
-        self.pump();
-    }
-
-    /// Settles `waiter` once everything up to and including `time` has happened.
-    pub(super) fn when_reached(&self, time: Millis, waiter: Waiter) {
-        if self.state().halt.is_some() {
-            return waiter.reject("the run has stopped: the notice at the top of the page says why");
-        }
-        self.change(|state| {
-            (state.clock.search, state.clock.stepping) = (None, false);
-            state.clock.waiters.push((time, waiter));
         });
         self.pump();
     }
@@ -224,24 +260,24 @@ impl Playground {
         }
         let (slice, more, scenario_changed) = self.change(|state| {
             let (now, scenario) = (state.world.now(), state.world.scenario().clone());
-            let goal = state
-                .clock
-                .waiters
-                .iter()
-                .map(|(time, _)| *time)
-                .min()
-                .or(state.clock.search.map(|(_, until, _)| until));
-            let limit = goal.unwrap_or(now + if state.clock.playing { state.clock.credit as Millis } else { 0 });
-            let slice = state.run(limit, if goal.is_some() { GOAL_SLICE_MS } else { FRAME_SLICE_MS });
-            state.clock.credit =
-                (state.clock.credit - (state.world.now() - now) as f64).max(state.clock.credit.fract());
-            if matches!(slice, Slice::Done) {
+            let (stop, search) = (state.clock.route.front().map(|(time, _)| *time), state.clock.search);
+            let slice = match (stop, search) {
+                (Some(time), _) => state.travel(time),
+                (None, Some((_, until, _))) => state.run(until, GOAL_SLICE_MS),
+                (None, None) => {
+                    state.run(now + if state.clock.playing { state.clock.credit as Millis } else { 0 }, FRAME_SLICE_MS)
+                }
+            };
+            let spent = (state.world.now() - now).abs() as f64;
+            state.clock.credit = (state.clock.credit - spent).max(state.clock.credit.fract());
+            if matches!(slice, Slice::Done) && stop.is_none() {
                 state.clock.search = None;
-                let reached = state.clock.waiters.extract_if(.., |(time, _)| *time <= state.world.now());
-                reached.for_each(|(_, waiter)| waiter.resolve());
             }
-            let unfinished = matches!(slice, Slice::OutOfTime) && (goal.is_some() || state.world.is_prefilling());
-            let more = unfinished || (matches!(slice, Slice::Done) && !state.clock.waiters.is_empty());
+            let more = match slice {
+                Slice::Done => state.clock.is_hurrying(),
+                Slice::OutOfTime => state.clock.is_hurrying() || state.world.is_prefilling(),
+                Slice::MustRead(_) | Slice::MustSave => false,
+            };
             let more = more && !std::mem::replace(&mut state.clock.pump_due, true);
             (slice, more, !std::rc::Rc::ptr_eq(&scenario, state.world.scenario()))
         });

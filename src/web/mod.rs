@@ -7,6 +7,7 @@ mod driver;
 mod lock;
 mod opening;
 mod saving;
+mod travel;
 
 use std::cell::{Ref, RefCell};
 use std::rc::Rc;
@@ -15,13 +16,16 @@ pub use api::{Api, Host};
 use disk::Disk;
 pub use driver::wall_clock;
 use driver::{Clock, Goal};
+use opening::Workspace;
 use saving::Saves;
 use serde_json::Value;
+use travel::Before;
 
 use crate::log::{ChunkStore, Torn};
 use crate::protocol::{Name, Strategy};
 use crate::scenario::{Scenario, ScenarioError};
 use crate::sim::World;
+use crate::sim::history::{Edits, History};
 use crate::view::commands::StrategySwitch;
 use crate::view::is_brewing;
 
@@ -55,14 +59,14 @@ pub enum Halt {
 
 pub struct State {
     pub world: World,
+    pub history: History,
     pub store: ChunkStore,
     pub clock: Clock,
     pub saves: Saves,
     pub unsaved: Option<Unsaved>,
     pub halt: Option<Halt>,
-    pub switches: Vec<StrategySwitch>,
-    /// The scenario that the present one replaced.
-    pub previous: Option<Rc<Scenario>>,
+    pub edits: Edits<Before>,
+    switches: Vec<StrategySwitch>,
     /// Counts worlds, so that what was begun for one is never finished on another.
     pub epoch: u32,
     /// Damaged chunks that the stored workspace still names.
@@ -104,9 +108,9 @@ impl Playground {
         self.request_frame();
     }
 
-    /// Makes events happen now. If one is refused, none does.
+    /// Makes events happen now, in a new future if this is the past. If one is refused, none does.
     pub fn dispatch(&self, events: &[Value]) -> Result<(), ScenarioError> {
-        self.change(|state| state.dispatch(events))?;
+        self.change(|state| state.edit(events))?;
         self.scenario_changed();
         self.pump();
         Ok(())
@@ -114,9 +118,9 @@ impl Playground {
 
     pub fn switch_strategy(&self, group: &Name, strategy: Strategy) -> Result<(), ScenarioError> {
         self.change(|state| {
-            let unfinished = state.switches.iter().find(|switch| switch.group == *group);
+            let unfinished = state.present_switches().iter().find(|switch| switch.group == *group);
             let (switch, events) = StrategySwitch::begin(&state.world, group, strategy, unfinished);
-            state.dispatch(&events)?;
+            state.edit(&events)?;
             state.switches.retain(|other| other.group != *group);
             state.switches.push(switch);
             Ok::<_, ScenarioError>(())
@@ -129,13 +133,8 @@ impl Playground {
     /// Replaces the workspace with a new run of `scenario`.
     pub fn load(&self, scenario: Scenario) {
         self.change(|state| {
-            if state.world.scenario().text() != scenario.text() {
-                state.previous = Some(state.world.scenario().clone());
-            }
-            state.replace(World::new(scenario), ChunkStore::default());
-            state.saves.replace = true;
-            state.torn.clear();
-            state.unsaved.take_if(|why| *why == Unsaved::ByChoice);
+            state.edits.record(state.before());
+            state.start(scenario);
         });
         self.scenario_changed();
         self.save_soon();
@@ -180,15 +179,35 @@ impl Playground {
 }
 
 impl State {
+    /// A dispatch that can be undone.
+    fn edit(&mut self, events: &[Value]) -> Result<(), ScenarioError> {
+        let (before, in_the_past) = (self.before(), self.position().1 > self.world.now());
+        self.dispatch(events)?;
+        self.edits.record(before);
+        if in_the_past {
+            self.switches.clear();
+            self.clock.cut_short(self.world.now(), "an event started a new future");
+        }
+        Ok(())
+    }
+
     fn dispatch(&mut self, events: &[Value]) -> Result<(), ScenarioError> {
-        self.world.dispatch(events)?;
+        self.history.dispatch(&mut self.world, events, &mut self.store)?;
         self.saves.revision += 1;
         self.clock.stepping = false;
         Ok(())
     }
 
-    fn replace(&mut self, world: World, store: ChunkStore) {
-        (self.world, self.store, self.halt) = (world, store, None);
+    /// A new workspace, in place of the stored one.
+    fn start(&mut self, scenario: Scenario) {
+        self.replace(Workspace::new(scenario));
+        self.saves.replace = true;
+        self.torn.clear();
+        self.unsaved.take_if(|why| *why == Unsaved::ByChoice);
+    }
+
+    fn replace(&mut self, Workspace { world, history, store, .. }: Workspace) {
+        (self.world, self.history, self.store, self.halt) = (world, history, store, None);
         self.epoch += 1;
         self.switches.clear();
         self.clock.abandon("the workspace was replaced");

@@ -10,6 +10,9 @@ use wasm_bindgen_futures::spawn_local;
 use super::disk::{Disk, DiskError};
 use super::{Clock, Halt, Host, Playground, Saves, Shared, State, Unsaved, lock};
 use crate::log::{Chunk, ChunkStore, OpenError, Torn};
+use crate::protocol::Millis;
+use crate::scenario::Scenario;
+use crate::sim::history::{Edits, History};
 use crate::sim::{FORMAT_VERSION, Manifest, World};
 use crate::view::PRESETS;
 
@@ -18,6 +21,21 @@ use crate::view::PRESETS;
 struct Envelope {
     format: u32,
     scenario: Option<String>,
+}
+
+pub(super) struct Workspace {
+    pub world: World,
+    pub history: History,
+    pub store: ChunkStore,
+    /// The earlier moment that was on show when it was saved.
+    rewound_to: Option<Millis>,
+}
+
+impl Workspace {
+    pub fn new(scenario: Scenario) -> Self {
+        let world = World::new(scenario);
+        Self { history: History::new(&world), world, store: ChunkStore::default(), rewound_to: None }
+    }
 }
 
 impl From<DiskError> for Unsaved {
@@ -44,17 +62,18 @@ impl Playground {
             Err(why) => Err(why.clone()),
         };
         let unsaved = stored.as_ref().err().cloned();
-        let (world, store) =
-            stored.ok().flatten().unwrap_or_else(|| (World::new(PRESETS[0].scenario()), ChunkStore::default()));
+        let Workspace { world, history, store, rewound_to } =
+            stored.ok().flatten().unwrap_or_else(|| Workspace::new(PRESETS[0].scenario()));
         let state = State {
             world,
+            history,
             store,
             clock: Clock::default(),
             saves: Saves::default(),
             unsaved,
             halt: None,
             switches: Vec::new(),
-            previous: None,
+            edits: Edits::default(),
             epoch: 0,
             torn: Vec::new(),
             cache_bytes,
@@ -63,6 +82,7 @@ impl Playground {
         let playground = Self(Rc::new(Shared { state: RefCell::new(state), on_frame: RefCell::new(None), host }));
         playground.scenario_changed();
         playground.keep_saving();
+        rewound_to.into_iter().for_each(|time| playground.seek(time));
         playground
     }
 
@@ -79,8 +99,8 @@ impl Playground {
                 return;
             }
             this.change(|state| match recovered {
-                Ok(Some((world, store))) => {
-                    state.replace(world, store);
+                Ok(Some(workspace)) => {
+                    state.replace(workspace);
                     state.clock.play();
                 }
                 Ok(None) => state.stop(Halt::StorageFailed("the workspace is gone".into())),
@@ -91,7 +111,7 @@ impl Playground {
     }
 }
 
-async fn read_workspace(disk: &Disk, torn: &[Torn]) -> Result<Option<(World, ChunkStore)>, Unsaved> {
+async fn read_workspace(disk: &Disk, torn: &[Torn]) -> Result<Option<Workspace>, Unsaved> {
     let Some(text) = disk.manifest().await? else { return Ok(None) };
     let envelope: Envelope =
         serde_json::from_str(&text).map_err(|error| Unsaved::Damaged { why: error.to_string(), scenario: None })?;
@@ -111,13 +131,14 @@ async fn read_workspace(disk: &Disk, torn: &[Torn]) -> Result<Option<(World, Chu
         store.load(*id, page);
     }
     let owed = std::mem::take(&mut manifest.owed_events);
+    let (authored, rewound_to) = (manifest.authored_events, manifest.rewound_to);
     match World::open(manifest, torn, &mut store) {
         Ok(mut world) => {
             // Only a scenario at its size limit can refuse these, and it must open all the same.
             if !owed.is_empty() {
                 _ = world.dispatch(&owed);
             }
-            Ok(Some((world, store)))
+            Ok(Some(Workspace { history: History::opened(&world, authored), world, store, rewound_to }))
         }
         Err(OpenError::Damaged(why)) => Err(damaged(why)),
         Err(OpenError::Missing(_)) => Err(damaged("a log's list of segments is not one".into())),

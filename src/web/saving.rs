@@ -129,15 +129,16 @@ impl Playground {
         else {
             return;
         };
-        state.saves.overdue = state.saves.in_progress || !state.world.is_settled();
+        state.saves.overdue = state.saves.in_progress || !state.history.latest(&state.world).is_settled();
         if state.saves.overdue {
             return;
         }
         state.saves.in_progress = true;
-        let (mut manifest, tails) = state.world.image();
-        manifest.owed_events = state.switches.iter().flat_map(|switch| switch.starts(&state.world)).collect();
+        let (mut manifest, tails) = state.history.image(&state.world);
+        let latest = state.history.latest(&state.world);
+        manifest.owed_events = state.switches.iter().flat_map(|switch| switch.starts(latest)).collect();
         let manifest = serde_json::to_string(&manifest).expect("a manifest has only text for keys");
-        let (plan, revision, now) = (state.store.plan_save(tails), state.saves.revision, state.world.now());
+        let (plan, revision, now) = (state.store.plan_save(tails), state.saves.revision, latest.now());
         let (this, epoch, replace) = (self.clone(), state.epoch, state.saves.replace);
         let writing = disk.save(&manifest, &plan, replace);
         spawn_local(async move {

@@ -29,7 +29,7 @@ test('bad calls are refused with real errors, and change nothing', async ({ page
       () => brokerlab.dispatch({ do: 'crash', target: 'c9' }),
       () => brokerlab.dispatch({ do: 'explode' }),
       () => brokerlab.dispatch(undefined),
-      () => brokerlab.seek(10),
+      () => brokerlab.seek(-10),
       () => brokerlab.seek(NaN),
       () => brokerlab.load('seed = '),
       () => brokerlab.load('#'.repeat(2 ** 20 + 1)),
@@ -37,7 +37,7 @@ test('bad calls are refused with real errors, and change nothing', async ({ page
     const outcome = async (call) => call();
     return Promise.all(calls.map((call) => outcome(call).catch((error) => error instanceof Error && error.message)));
   });
-  const causes = [/c9/, /explode/, /object/, /cannot seek back/, /milliseconds/, /line 1, column 8/, /1 MB/];
+  const causes = [/c9/, /explode/, /object/, /from 0 to/, /milliseconds/, /line 1, column 8/, /1 MB/];
   expect(refusals).toEqual(causes.map((cause) => expect.stringMatching(cause)));
   expect(await report(page)).toEqual(before);
 });

@@ -1,4 +1,4 @@
-//! Reading a scenario's text from a file or from standard input.
+//! Reading a scenario from a file or from standard input.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -6,8 +6,14 @@ use std::path::Path;
 
 use brokerlab::Scenario;
 
+/// The error names the file.
+pub fn scenario(path: &Path) -> Result<Scenario, String> {
+    let in_file = |error: &dyn std::fmt::Display| format!("{}: {error}", path.display());
+    Scenario::parse(&read(path).map_err(|error| in_file(&error))?).map_err(|error| in_file(&error))
+}
+
 /// Reads no further than one byte past the limit, so that a huge file is refused at once.
-pub fn read(path: &Path) -> io::Result<String> {
+fn read(path: &Path) -> io::Result<String> {
     let source: Box<dyn Read> =
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod compare;
 mod input;
 mod summary;
 
@@ -22,6 +23,10 @@ enum Command {
     ///
     /// Exits with 1 if an expectation fails, and with 2 if the input is refused.
     Run(Run),
+    /// Run a scenario once for each rebalance strategy, or for each value of one setting
+    ///
+    /// Exits with 1 if an expectation fails in any run, and with 2 if the input or a given value is refused.
+    Compare(compare::Compare),
 }
 
 #[derive(Args)]
@@ -43,17 +48,18 @@ struct Run {
 }
 
 fn main() -> ExitCode {
-    let Command::Run(args) = Command::parse();
-    run(&args).unwrap_or_else(|message| {
+    let outcome = match Command::parse() {
+        Command::Run(args) => run(&args),
+        Command::Compare(args) => compare::run(&args),
+    };
+    outcome.unwrap_or_else(|message| {
         eprintln!("brokerlab: {message}");
         BAD_INPUT.into()
     })
 }
 
 fn run(args: &Run) -> Result<ExitCode, String> {
-    let in_file = |error: &dyn std::fmt::Display| format!("{}: {error}", args.file.display());
-    let text = input::read(&args.file).map_err(|error| in_file(&error))?;
-    let mut scenario = Scenario::parse(&text).map_err(|error| in_file(&error))?;
+    let mut scenario = input::scenario(&args.file)?;
     if let Some(seed) = args.seed {
         scenario = scenario.with_seed(seed);
     }
@@ -66,17 +72,21 @@ fn run(args: &Run) -> Result<ExitCode, String> {
 
     let until = args.until.unwrap_or(scenario.duration());
     let mut simulation = Simulation::new(scenario);
-    simulation.run_until(until).map_err(|error| in_file(&error))?;
+    simulation.run_until(until).map_err(|error| format!("{}: {error}", args.file.display()))?;
     if let Some(folder) = &args.export {
         export(&simulation, folder).map_err(|error| format!("{}: {error}", folder.display()))?;
     }
 
     let report = simulation.report();
-    let output = if args.json { format!("{report:#}\n") } else { summary::render(&report) };
+    print(&if args.json { format!("{report:#}\n") } else { summary::render(&report) })?;
+    let met = summary::items(&report["expectations"]).all(|outcome| outcome["ok"] == true);
+    Ok(if met { ExitCode::SUCCESS } else { EXPECTATION_FAILED.into() })
+}
+
+fn print(output: &str) -> Result<(), String> {
     match io::stdout().write_all(output.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(format!("standard output: {error}")),
-        _ if summary::items(&report["expectations"]).all(|outcome| outcome["ok"] == true) => Ok(ExitCode::SUCCESS),
-        _ => Ok(EXPECTATION_FAILED.into()),
+        _ => Ok(()),
     }
 }
 

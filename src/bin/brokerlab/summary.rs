@@ -13,7 +13,7 @@ fn fields(object: &Value) -> impl Iterator<Item = (String, &Value)> {
 }
 
 /// A name is the user's text: it must not move the cursor or recolour the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() }).collect()
 }
 

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::log::{Chunk, ChunkId, ChunkStore, Missing, OpenError, SavePlan, Torn};
 use crate::protocol::Millis;
 use crate::scenario::Scenario;
-use crate::sim::World;
+use crate::sim::history::{Bookmark, History};
+use crate::sim::{Manifest, World};
 
 #[derive(Clone, Default)]
 pub struct Disk {
@@ -38,6 +39,7 @@ impl Disk {
 
 pub struct Host {
     pub world: World,
+    pub history: History,
     pub store: ChunkStore,
     pub disk: Disk,
     /// The cache's budget in bytes.
@@ -48,15 +50,22 @@ pub struct Host {
 impl Host {
     pub fn new(scenario: &str) -> Self {
         let world = World::new(Scenario::parse(scenario).unwrap());
-        Self { world, store: ChunkStore::default(), disk: Disk::default(), cache: i64::MAX, loads: 0 }
+        let history = History::new(&world);
+        Self { world, history, store: ChunkStore::default(), disk: Disk::default(), cache: i64::MAX, loads: 0 }
     }
 
     pub fn open(disk: Disk, torn: &[Torn]) -> Result<Self, OpenError> {
         let mut store = ChunkStore::default();
         loop {
-            match World::open(serde_json::from_str(&disk.manifest).unwrap(), torn, &mut store) {
+            let manifest: Manifest = serde_json::from_str(&disk.manifest).unwrap();
+            let authored = manifest.authored_events;
+            match World::open(manifest, torn, &mut store) {
                 Err(OpenError::Missing(missing)) => disk.load(missing, &mut store),
-                opened => return Ok(Self { world: opened?, store, disk, cache: i64::MAX, loads: 0 }),
+                opened => {
+                    let world = opened?;
+                    let history = History::opened(&world, authored);
+                    return Ok(Self { world, history, store, disk, cache: i64::MAX, loads: 0 });
+                }
             }
         }
     }
@@ -68,7 +77,7 @@ impl Host {
 
     pub fn step(&mut self, limit: Millis) -> bool {
         loop {
-            match self.world.step(limit, &mut self.store) {
+            match self.history.step(&mut self.world, limit, &mut self.store) {
                 Ok(ran) => {
                     self.store.evict(self.cache);
                     return ran;
@@ -82,9 +91,26 @@ impl Host {
         while self.step(limit) {}
     }
 
+    pub fn seek(&mut self, time: Millis) {
+        self.run_until(self.world.now());
+        self.history.approach(&mut self.world, time);
+        self.run_until(time);
+    }
+
+    pub fn dispatch(&mut self, event: serde_json::Value) {
+        self.history.dispatch(&mut self.world, &[event], &mut self.store).unwrap();
+        self.run_until(self.world.now());
+    }
+
+    pub fn return_to(&mut self, bookmark: &Bookmark) {
+        self.history.take_up(&mut self.world, bookmark, &mut self.store);
+        self.seek(bookmark.horizon);
+        self.seek(bookmark.now);
+    }
+
     pub fn begin_save(&self) -> (String, SavePlan) {
         assert!(self.world.is_settled());
-        let (manifest, tails) = self.world.image();
+        let (manifest, tails) = self.history.image(&self.world);
         (serde_json::to_string(&manifest).unwrap(), self.store.plan_save(tails))
     }
 

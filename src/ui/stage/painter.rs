@@ -39,6 +39,10 @@ impl Painter {
     /// Puts new messages in the air. Says whether any are there.
     pub fn launch(&mut self, world: &World, stage: &Stage) -> bool {
         let seen = std::mem::replace(&mut self.facts, world.observer().recent.facts);
+        if self.facts < seen {
+            // The run has been rewound.
+            self.flights = Flights::default();
+        }
         let new = if stage.density == Density::HeatMap { Vec::new() } else { messages_since(world, seen, stage) };
         self.flights.update(new, wall_clock());
         !self.flights.0.is_empty()

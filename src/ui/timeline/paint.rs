@@ -3,15 +3,23 @@
 use web_sys::HtmlCanvasElement;
 use yew::NodeRef;
 
-use super::canvas::{Pen, Rect, Theme, shorten, text_width};
-use super::text::{plain, plain_line, t};
 use crate::observe::Tone;
 use crate::protocol::Millis;
+use crate::ui::canvas::{Pen, Rect, Theme, shorten, text_width};
+use crate::ui::text::{plain, plain_line, t};
 use crate::view::{Ownership, clock};
 
 const MARKS_HEIGHT: f64 = 18.0;
 const AXIS_HEIGHT: f64 = 16.0;
 const NAME_CHARACTERS: usize = 14;
+
+/// The lanes' names, and the room that they take.
+pub fn names(ownership: &Ownership) -> (Vec<String>, f64) {
+    let names: Vec<_> =
+        ownership.lanes.iter().map(|lane| shorten(&lane.partition.to_string(), NAME_CHARACTERS)).collect();
+    let width = names.iter().map(|name| text_width(name)).fold(40.0, f64::max) + 12.0;
+    (names, width)
+}
 
 pub fn paint(node: &NodeRef, ownership: &Ownership, details: bool, theme: &Theme) {
     let Some(canvas) = node.cast::<HtmlCanvasElement>() else { return };
@@ -23,9 +31,7 @@ pub fn paint(node: &NodeRef, ownership: &Ownership, details: bool, theme: &Theme
     pen.clear();
     pen.font(&theme.sans);
 
-    let names: Vec<_> =
-        ownership.lanes.iter().map(|lane| shorten(&lane.partition.to_string(), NAME_CHARACTERS)).collect();
-    let left = names.iter().map(|name| text_width(name)).fold(40.0, f64::max) + 12.0;
+    let (names, left) = names(ownership);
     let window = &ownership.window;
     let x = |at: Millis| left + (pen.width - left) * (at - window.start) as f64 / (window.end - window.start) as f64;
     for (row, (lane, name)) in ownership.lanes.iter().zip(&names).enumerate() {
@@ -56,6 +62,14 @@ pub fn paint(node: &NodeRef, ownership: &Ownership, details: bool, theme: &Theme
     }
 
     let bottom = MARKS_HEIGHT + lanes * pitch;
+    // What lies ahead of a rewind is veiled.
+    let playhead = x(ownership.now).max(left);
+    if ownership.lanes.iter().any(|lane| lane.spans.last().is_some_and(|(span, _)| span.end > ownership.now)) {
+        pen.context.set_global_alpha(0.55);
+        pen.rounded(Rect { x: playhead, y: MARKS_HEIGHT, w: pen.width - playhead, h: lanes * pitch }, 0.0)
+            .fill(&theme.panel);
+        pen.context.set_global_alpha(1.0);
+    }
     let mut free_from = left;
     for mark in &ownership.marks {
         let colour = if mark.tone == Tone::Change { &theme.muted } else { &theme.trouble };
@@ -78,7 +92,8 @@ pub fn paint(node: &NodeRef, ownership: &Ownership, details: bool, theme: &Theme
     for at in ticks.take_while(|at| x(*at) < pen.width - 24.0) {
         pen.text(&clock(at, 0), (x(at), bottom + 8.0), "center", &theme.muted);
     }
-    pen.path([(x(ownership.now), MARKS_HEIGHT - 3.0), (x(ownership.now), bottom)]).stroke(&theme.ink, 2.0);
+    pen.path([(playhead, MARKS_HEIGHT - 3.0), (playhead, bottom)]).stroke(&theme.ink, 2.0);
+    pen.arc((playhead, bottom - 1.0), 4.5, 1.0).fill(&theme.ink);
 }
 
 fn hatch(pen: &Pen, bar: Rect, theme: &Theme) {

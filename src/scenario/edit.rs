@@ -1,1 +1,0 @@
-//! Changes to the text of a scenario, other than adding events.

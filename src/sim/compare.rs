@@ -1,1 +1,0 @@
-//! One workload under several settings, side by side.

@@ -1,1 +1,0 @@
-//! Rewinding: snapshots of the world, and replaying from the nearest.
