@@ -53,9 +53,9 @@ pub fn Transport(&Props { controls, audit, details }: &Props) -> Html {
             if controls.can_undo || controls.can_redo {
                 <span class="edits">
                     <button onclick={lab.run(Playground::undo)} disabled={!controls.can_undo} title={t("undo.hint")}
-                        aria-keyshortcuts="Control+Z">{ t("undo") }</button>
+                        aria-keyshortcuts="Control+Z" class="undo">{ t("undo") }</button>
                     <button onclick={lab.run(Playground::redo)} disabled={!controls.can_redo} title={t("redo.hint")}
-                        aria-keyshortcuts="Control+Shift+Z">{ t("redo") }</button>
+                        aria-keyshortcuts="Control+Shift+Z" class="redo">{ t("redo") }</button>
                 </span>
             }
             <button class="restart" onclick={lab.run(Playground::restart)} title={t("restart.hint")}>{ t("restart") }</button>

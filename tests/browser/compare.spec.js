@@ -35,7 +35,7 @@ test('each strategy shows the figures of its run, and opens in the playground', 
   const said = await verdict(page).textContent();
   await button(row(page, 'sticky'), 'Open this run').click();
   await expect(button(page, 'Pause')).toBeVisible();
-  await page.evaluate(() => brokerlab.seek(70_000));
+  await page.evaluate((time) => brokerlab.seek(time), native[2].report.time_ms);
   expect(await report(page)).toEqual(native[2].report);
   await button(page, 'Compare').click();
   await expect(verdict(page)).toHaveText(said);

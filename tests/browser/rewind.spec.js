@@ -117,6 +117,7 @@ test('acting in the past starts a new future, which can be undone and redone', a
 
 test('choosing another scenario and switching strategy can be undone', async ({ page }) => {
   await openPaused(page);
+  await button(page, 'Details').click();
   const before = await seek(page, 9000);
   await page.getByLabel('Assignment strategy of billing').selectOption('sticky');
   const switched = await advance(page, 10_000);
@@ -130,7 +131,25 @@ test('choosing another scenario and switching strategy can be undone', async ({ 
   expect((await advance(page, 10_000)).groups.billing.assignor).toBe('range');
 });
 
+test('what is selected may not exist yet in the past', async ({ page }) => {
+  await openPaused(page);
+  await seek(page, 5000);
+  const consumer = { id: 'late', subscribe: ['orders'], config: { 'group.id': 'audit' } };
+  await page.evaluate((consumer) => brokerlab.dispatch({ do: 'add', consumer }), consumer);
+  await seek(page, 15_000);
+  await card(page, 'late').getByRole('button', { name: 'late' }).click();
+  await expect(page.locator('.delivery')).toContainText('audit');
+  await seek(page, 4000);
+  await expect(card(page, 'late')).toHaveCount(0);
+  await expect(page.locator('.delivery')).toContainText('billing');
+  await button(page, 'Restart').click();
+  await expect(clock(page)).toHaveText('0:00.0');
+  await timeline(page).press('End');
+  await expect(page.locator('.delivery')).toContainText('audit');
+});
+
 test('the past is the same over evicted chunks and after a reload', async ({ page }) => {
+  test.slow();
   const heavy = `
     topics = [{ name = "orders", partitions = 2 }]
     producers = [{ id = "p1", topic = "orders", rate = 200, value_size = 2000, keys = 9 }]

@@ -3,6 +3,8 @@
 mod draft;
 mod protocol;
 mod setting;
+#[cfg(test)]
+mod tests;
 
 pub use setting::{STRATEGY, Setting, UNIFORM};
 

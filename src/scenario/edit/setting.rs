@@ -46,8 +46,25 @@ impl Setting {
         Ok(Self { name: key.name, key: Some(key), scopes })
     }
 
-    /// The text of `scenario` with this value, `label` in its title, and a run of at least `until`.
+    /// `scenario` with this value, `label` in its title, and a run of at least `until`.
     pub fn apply(&self, scenario: &Scenario, value: &str, label: &str, until: Millis) -> Result<Scenario, String> {
+        let mut draft = self.draft(scenario, value)?;
+        let title = scenario.title.as_ref().map_or_else(|| label.into(), |title| format!("{title} · {label}"));
+        draft.0.insert("title".into(), title.into());
+        if until > scenario.duration {
+            draft.0.insert("duration".into(), duration::format(until).into());
+        }
+        // A place in the rewritten text would mean nothing to whoever wrote the first.
+        let text = draft.write().map_err(|fault| fault.locate("").message)?;
+        let variant = Scenario::parse(&text).map_err(|error| error.message)?;
+        // If part of the change has no effect, the run would not be what its label says.
+        match variant.warnings.iter().find(|warning| !scenario.warnings.contains(warning)) {
+            Some(warning) => Err(warning.clone()),
+            None => Ok(variant),
+        }
+    }
+
+    pub(super) fn draft(&self, scenario: &Scenario, value: &str) -> Result<Draft, String> {
         let mut draft = Draft::of(scenario).map_err(|fault| fault.locate(&scenario.text).message)?;
         match (self.name, &*value.to_ascii_lowercase()) {
             (STRATEGY, UNIFORM) => {
@@ -64,14 +81,7 @@ impl Setting {
                 self.scopes.iter().for_each(|scope| self.set(&mut draft, *scope, typed(value)));
             }
         }
-        let title = scenario.title.as_ref().map_or_else(|| label.into(), |title| format!("{title} · {label}"));
-        draft.0.insert("title".into(), title.into());
-        if until > scenario.duration {
-            draft.0.insert("duration".into(), duration::format(until).into());
-        }
-        // A place in the rewritten text would mean nothing to whoever wrote the first.
-        let text = draft.write().map_err(|fault| fault.locate("").message)?;
-        Scenario::parse(&text).map_err(|error| error.message)
+        Ok(draft)
     }
 
     /// Refuses a scenario in which nothing has this setting.
