@@ -147,8 +147,8 @@ test('a wrong scenario is refused with its place, and the run is untouched', asy
   await button(page, 'Run').click();
   await expect(notice(page)).toContainText(/num\.io\.threads.*not modelled/);
   expect((await report(page)).topics.orders).toBeUndefined();
-  await choose(page, /the scenario before/);
-  expect((await report(page)).topics.orders.partitions).toHaveLength(3);
+  await button(page, 'Undo').click();
+  await expect.poll(() => report(page)).toEqual(before);
 });
 
 test('a group outlives its last member', async ({ page }) => {

@@ -79,7 +79,8 @@ impl Component for ComparePage {
     fn update(&mut self, ctx: &Context<Self>, message: Msg) -> bool {
         match (message, &mut self.comparison) {
             (Msg::Ask(question), _) => self.ask(ctx, question),
-            (Msg::Work, Some(comparison)) if ctx.props().shown => {
+            // A slice that was already due can arrive after Cancel.
+            (Msg::Work, Some(comparison)) if ctx.props().shown && self.working.is_some() => {
                 let (started, percent) = (wall_clock(), comparison.percent_done());
                 let mut more = true;
                 while more && wall_clock() - started < SLICE_MS {
