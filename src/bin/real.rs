@@ -73,8 +73,7 @@ fn main() -> ExitCode {
 fn run(args: &Real) -> Result<bool, String> {
     let name = args.file.display().to_string();
     let in_file = |error: &dyn std::fmt::Display| format!("{name}: {error}");
-    let text = input::read(&args.file).map_err(|error| in_file(&error))?;
-    let scenario = Scenario::parse(&text).map_err(|error| in_file(&error))?;
+    let scenario = input::scenario(&args.file)?;
     let trial = Trial::new(&name, scenario, args.until, remote(args)?).map_err(|error| in_file(&error))?;
     if let Some(footprint) = trial.footprint() {
         eprintln!("{footprint}");
