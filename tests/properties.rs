@@ -96,7 +96,8 @@ fn check_accounts(report: &Value) {
 fn check_causes(name: &str, group: &Value) {
     let list = |name: &str| group[name].as_array().unwrap().iter();
     for kind in ["duplicated", "skipped"] {
-        let explained: i64 = list("anomalies").filter(|found| found["kind"] == kind).map(|found| number(&found["count"])).sum();
+        let explained: i64 =
+            list("anomalies").filter(|found| found["kind"] == kind).map(|found| number(&found["count"])).sum();
         assert_eq!(explained, group["audit"][kind], "{name}: {kind}");
     }
     for entry in list("anomalies").chain(list("rebalances")).chain(list("stalls")) {
@@ -106,7 +107,10 @@ fn check_causes(name: &str, group: &Value) {
         }
     }
     for anomaly in list("anomalies") {
-        assert!(anomaly["cause"]["prevent"].is_string() && anomaly["cause"]["setting"].is_string(), "{name}: {anomaly}");
+        assert!(
+            anomaly["cause"]["prevent"].is_string() && anomaly["cause"]["setting"].is_string(),
+            "{name}: {anomaly}"
+        );
     }
 }
 
@@ -118,7 +122,10 @@ fn check_settled(case: &Case, report: &Value) {
         assert_eq!(group["state"], "Stable", "{name}");
         assert_eq!(owned, entries(&group["offsets"]).map(|(name, _)| name).collect::<Vec<_>>(), "{name}");
         assert_eq!(audit["pending"], 0, "{name} did not drain");
-        assert!(group["stalls"].as_array().unwrap().iter().all(|stall| !stall["ended_ms"].is_null()), "{name} stands still");
+        assert!(
+            group["stalls"].as_array().unwrap().iter().all(|stall| !stall["ended_ms"].is_null()),
+            "{name} stands still"
+        );
         let stored: i64 = owned.iter().map(|name| number(&partition(report, name)["records"])).sum();
         assert_eq!(number(&audit["processed"]) + number(&audit["skipped"]), stored - copies, "{name}");
         assert!(case.lossy_groups.contains(name) || audit["skipped"] == 0, "{name} skipped records");

@@ -55,7 +55,11 @@ struct Real {
 fn main() -> ExitCode {
     let command = Command::parse();
     // Staying until the runner has cleaned up keeps the prompt from coming back too early.
-    _ = ctrlc::set_handler(|| _ = real::interrupt() || exit(INTERRUPTED));
+    _ = ctrlc::set_handler(|| {
+        if !real::interrupt() {
+            exit(INTERRUPTED)
+        }
+    });
     let agreed = match command {
         Command::Real(args) => run(&args),
         Command::Conformance { only } => conformance(&only),

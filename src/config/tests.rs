@@ -224,7 +224,7 @@ fn consumer_settings_depend_on_the_group() {
 #[test]
 fn names_are_modelled_real_or_wrong() {
     assert_eq!(Scope::Producer.look_up("acks").unwrap().unwrap().default, "all");
-    assert_eq!(Scope::Consumer.look_up("group.protocol"), Ok(None));
+    assert_eq!(Scope::Consumer.look_up("client.rack"), Ok(None));
     assert_eq!(Scope::Broker.look_up("log.retention.hours"), Ok(None));
     for (scope, name, expected) in [
         (Scope::Producer, "lingre.ms", "`lingre.ms` is not a Kafka producer setting (the nearest is `linger.ms`)"),

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::Ownership;
 use crate::app::{ClientSpec, CommitStyle};
 use crate::config::{Key, Kind, Scope};
+use crate::node::Fault;
 use crate::observe::{Audience, Line, Tone};
 use crate::protocol::{Millis, Name, Strategy};
 use crate::scenario::edit::{STRATEGY, Setting, UNIFORM};
@@ -32,6 +33,7 @@ pub fn suggested_values(scenario: &Scenario, setting: &str) -> String {
     let mut values: Vec<String> = match Setting::named(setting) {
         Ok(Setting { key: Some(key), .. }) => match key.kind {
             Kind::Choice(words) => words.iter().map(|word| (*word).into()).collect(),
+            Kind::Synonyms(words) => words.iter().map(|names| names[0].into()).collect(),
             Kind::Boolean => vec!["true".into(), "false".into()],
             Kind::Number { min, max } => {
                 let own = present_value(scenario, key).parse().unwrap_or(min);
@@ -165,6 +167,8 @@ fn marks(scenario: &Scenario, length: Millis) -> Vec<Line> {
                 Action::Start(id) => ("timeline.start", id.clone()),
                 Action::Stop(id) | Action::Remove(id) => ("timeline.stop", id.clone()),
                 Action::Crash(id) => ("timeline.crash", id.clone()),
+                Action::Strike { target, fault: Fault::Freeze, .. } => ("timeline.freeze", target.clone()),
+                Action::Strike { target, .. } => ("timeline.isolate", target.clone()),
                 Action::Reboot => ("timeline.reboot", Name::default()),
                 _ => return None,
             };

@@ -109,7 +109,8 @@ fn every_field_accepts_the_value_that_it_shows() {
         run.until(1000);
         for selection in selectable(&run.0).into_iter().map(|(_, selection)| selection).chain([Selection::Cluster]) {
             let before = run.inspect(selection.clone());
-            for field in &before.fields {
+            // An empty one is a setting that has not been given.
+            for field in before.fields.iter().filter(|field| !field.value.is_empty()) {
                 let event = commands::set(&before.target, field, &field.value);
                 assert_eq!(run.0.clone().dispatch(&[event]), Ok(()), "{} in {}", field.name, preset.id);
             }

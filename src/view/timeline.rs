@@ -98,6 +98,8 @@ fn marks(world: &World, audience: Option<&Audience>, times: &Range<Millis>) -> V
         let key = match line.key {
             key if key.starts_with("story.crashed") => "timeline.crash",
             "story.stopped" => "timeline.stop",
+            "story.frozen" => "timeline.freeze",
+            "story.isolated" => "timeline.isolate",
             "story.rebalance.joined" => "timeline.join",
             "story.rebalance.expired" => "timeline.expiry",
             "story.poll-timed-out" => "timeline.poll-timeout",

@@ -114,18 +114,23 @@ pub struct Case {
 struct Generator {
     state: u64,
     odd: bool,
+    /// A topic or partitions are added during the run.
+    grows: bool,
     case: Case,
 }
 
 pub fn generate(seed: u64, odd: bool) -> Case {
-    let mut generator = Generator { state: seed * 2 + u64::from(odd), odd, case: Case::default() };
+    let mut generator = Generator { state: seed * 2 + u64::from(odd), odd, grows: false, case: Case::default() };
     generator.scenario(seed);
     generator.case
 }
 
 /// Takes keys out of settings that `Generator::settings` has written.
 fn without(config: &str, keys: &[&str]) -> String {
-    config.split_inclusive(", ").filter(|entry| !keys.iter().any(|key| entry.starts_with(&format!("'{key}'")))).collect()
+    config
+        .split_inclusive(", ")
+        .filter(|entry| !keys.iter().any(|key| entry.starts_with(&format!("'{key}'"))))
+        .collect()
 }
 
 impl Generator {
@@ -181,16 +186,18 @@ impl Generator {
         self.line(format!("seed = {seed}\n[cluster]\nbrokers = {brokers}\nlatency = {latency}"));
         self.line(format!("config = {{ {config}{QUICK_SESSIONS}'offsets.topic.num.partitions' = {partitions} }}"));
         self.topic("a", brokers, false);
-        let late = self.one_in(3);
+        let (late, widens) = (self.one_in(3), self.one_in(4));
+        self.grows = late || widens;
         self.topic("b", brokers, late);
         let producers = 1 + self.below(2);
         (0..producers).for_each(|n| self.producer(format!("p{n}")));
-        let strategies = [self.pick(&STRATEGIES), self.pick(&STRATEGIES)];
+        // A mixed group that turns classic while a `consumer` member is cut off refuses that member for good.
+        let strategies = [(); 2].map(|()| self.either(&STRATEGIES[..5], &STRATEGIES));
         for n in 0..2 + self.below(4) {
             let group = if n < 2 { n } else { self.below(2) * self.below(2) };
             self.consumer(format!("c{n}"), format!("g{group}"), strategies[group as usize], n < 2);
         }
-        if self.one_in(4) {
+        if widens {
             let at = self.below(EVENTS_END_MS / 2);
             self.event(at, "add_partitions", "topic = 'a'\npartitions = 7".into());
         }
@@ -285,6 +292,8 @@ impl Generator {
             }
         } else {
             config += "'session.timeout.ms' = 6000, 'heartbeat.interval.ms' = 1000, 'metadata.max.age.ms' = 5000, ";
+            // A JoinGroup whose answer an isolation has swallowed is given up only after this long.
+            config += "'max.poll.interval.ms' = 30000, ";
             // Under small size limits each batch waits this long, and the backlog must still clear in time.
             if config.contains("fetch.min.bytes") {
                 config += "'fetch.max.wait.ms' = 100, ";
@@ -293,7 +302,8 @@ impl Generator {
         let reset = self.either(&["earliest"], &["earliest", "earliest", "latest", "none", "by_duration:PT1S"]);
         config += &format!("{membership}'auto.offset.reset' = '{reset}', ");
         // Under the `consumer` protocol a static member that is back too soon after a crash is refused for good.
-        if (self.odd || strategy != "consumer") && self.one_in(4) {
+        // Under the classic one, a static leader that restarts takes partitions added meanwhile for assigned.
+        if (self.odd || (strategy != "consumer" && !self.grows)) && self.one_in(4) {
             let instance = self.either(&[&*id], &[&*id, &*id, "shared"]);
             config += &format!("'group.instance.id' = '{instance}', ");
         }

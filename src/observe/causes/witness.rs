@@ -66,7 +66,9 @@ impl Witness {
     pub(super) fn fault_since(&self, since: Millis, client: &Name) -> Option<Cause> {
         let (fault, start, end) = self.fault.filter(|(.., end)| *end > since)?;
         let kind = if fault == Fault::Freeze { "freeze" } else { "isolate" };
-        Some(Cause::new(kind, start, Some(client)).lasting("lasts", end - start))
+        let classic = self.profile.as_ref().is_none_or(|profile| profile.classic);
+        let session = if classic { "session.timeout.ms" } else { "group.consumer.session.timeout.ms" };
+        Some(Cause::new(kind, start, Some(client)).lasting("lasts", end - start).with("session", session))
     }
 
     /// What keeps it from calling `poll()`, with the arithmetic. The kind begins with `prefix`.

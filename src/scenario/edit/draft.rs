@@ -34,8 +34,8 @@ impl Draft {
         let section = match scope {
             Scope::Broker => return vec![self.cluster()],
             Scope::Topic => "topics",
-            Scope::Producer => "producers",
-            Scope::Consumer => "consumers",
+            Scope::Producer | Scope::LibrdkafkaProducer => "producers",
+            Scope::Consumer | Scope::LibrdkafkaConsumer => "consumers",
         };
         let mut found = Vec::new();
         for (name, list) in &mut self.0 {

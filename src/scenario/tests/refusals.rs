@@ -97,7 +97,11 @@ fn producers() {
         id = 'p', value_size = 16777217 => from 0 to 16,777,216
         id = 'p', partition = 1 => `partition` must be a partition of `orders` (0), not `1`
         id = 'p', start = 'later' => `start` must be `manual` or a duration
-        id = 'p', client = 'librdkafka' => `client` must be `java`, not `librdkafka`
+        id = 'p', client = 'sarama' => `client` must be `java` or `librdkafka`, not `sarama`
+        id = 'p', skew = 0.5 => `skew` is the share of records that take the first key, so it needs `keys`
+        id = 'p', keys = 2, skew = 80 => `skew` must be a share from 0 to 1
+        id = 'p', client = 'librdkafka', config = { 'buffer.memory' = 1 } => `buffer.memory` is a Java producer setting, not a librdkafka producer setting
+        id = 'p', client = 'librdkafka', config = { acks = 1, 'request.required.acks' = 1 } => `request.required.acks` is another name for `acks`
         id = 'p', transaction = {} => unknown field `transaction` in a producer
         id = 'p', acks = 1 => (Kafka's settings go in `config`)
         id = 'p', config = { acks = [1] } => `acks` must be `all`, `1`, `0` or `-1`, not a list
@@ -112,8 +116,10 @@ fn consumers() {
     check(
         |fields| format!("topics = [{{ name = 'orders' }}]\nconsumers = [{{ id = 'c', {fields} }}]"),
         "
-        work = 1 => a consumer needs `subscribe` (topics) or `assign` (partitions)
-        pattern = 'ord.*' => unknown field `pattern` in a consumer
+        work = 1 => a consumer needs `subscribe` (topics), `pattern` or `assign` (partitions)
+        pattern = 'ord.*' => `pattern` needs a `group.id`
+        pattern = 'a)(b' => `pattern` must be a regular expression, but `a)(b` is not
+        pattern = 'a', assign = 'orders-0' => a consumer takes `pattern` or `assign`, not both
         subscribe = 'orders', assign = 'orders-0' => not both
         subscribe = [] => `subscribe` must be one or more topics, not an empty list
         subscribe = 'order' => unknown topic `order` (the nearest is `orders`)
@@ -136,7 +142,11 @@ fn events() {
         |fields| with_base(&format!("{{ at = '5s', {fields} }}, {later}")),
         "
         target = 'c' => an event needs `do`
-        do = 'freeze', target = 'c' => `do` must be `start`, `stop`, `crash`
+        do = 'melt', target = 'c' => `do` must be `start`, `stop`, `crash`
+        do = 'freeze', target = 'c' => a `freeze` event needs `for`
+        do = 'isolate', target = 'c', for = 0 => `for` must be at least `1ms`
+        do = 'rolling_restart', group = 'nobody' => `group` names `nobody`, which is no consumer's `group.id`
+        do = 'add_partitions', topic = 't', partitions = 1 => `partitions` must be the new total
         do = 'stop' => a `stop` event needs `target`
         do = 'stop', target = 'c2' => unknown client `c2` (the nearest is `c`)
         do = 'stop', target = 'broker-1' => `target` must be a client's id, not `broker-1`
