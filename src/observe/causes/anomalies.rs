@@ -162,8 +162,12 @@ impl Anomalies {
                     reading.done.gaps(&pass.offsets),
                     &cause.clone().then(&pass.ahead),
                 );
-                let behind =
-                    if refused && pass.behind != "uncommitted-never" { "commit-refused" } else { &pass.behind };
+                let behind = match &*pass.behind {
+                    never @ "uncommitted-never" => never,
+                    _ if refused => "commit-refused",
+                    _ if cause.is_revocation() => "uncommitted-revoked",
+                    usual => usual,
+                };
                 marks.last =
                     Some((pass.offsets.end, cause.clone().then(behind).lasting("interval", pass.commit_interval)));
             }

@@ -217,11 +217,13 @@ impl Inquest<'_> {
 
     fn let_go(&mut self, callback: Callback, partitions: &[TopicPartition]) {
         let refused = self.witness.ousted.is_some() || callback == Callback::Lost;
+        let paced = matches!(self.books.findings.pace, Some(Pace::Heartbeats { .. }));
+        let eager = !paced && self.books.ownership.gives_up_all(self.client, partitions.len());
         let cause = match &self.witness.ousted {
             Some(ousted) => ousted.clone(),
             None if self.closing => self.cause("stop"),
             None if refused => self.witness.fault_since(self.now - 1, self.client).unwrap_or(self.cause("lost")),
-            None => self.cause("rebalance"),
+            None => self.cause(if eager { "rebalance" } else { "rebalance-moves" }),
         };
         let (client, stall) =
             (self.client, if self.closing { self.awaiting(cause.clone(), true) } else { cause.clone() });

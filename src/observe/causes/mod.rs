@@ -38,6 +38,11 @@ impl Cause {
         Self { kind: kind.into(), then: None, at, client: client.cloned(), values: BTreeMap::new() }
     }
 
+    /// A member in good standing gave partitions up.
+    fn is_revocation(&self) -> bool {
+        matches!(&*self.kind, "rebalance" | "rebalance-moves")
+    }
+
     fn then(self, then: &str) -> Self {
         Self { then: Some(then.into()), ..self }
     }

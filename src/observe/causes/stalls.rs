@@ -23,6 +23,13 @@ pub struct Stall {
     pub wait: Option<Cause>,
 }
 
+impl Stall {
+    /// A wait that has the stall's own cause says nothing new.
+    fn waiting(self, wait: Option<Cause>) -> Self {
+        Self { wait: wait.filter(|wait| (&wait.kind, wait.at) != (&self.cause.kind, self.cause.at)), ..self }
+    }
+}
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Stalls {
     past: VecDeque<Stall>,
@@ -36,8 +43,7 @@ impl Stalls {
     pub fn begin<'a>(&mut self, partitions: impl IntoIterator<Item = &'a TopicPartition>, cause: Cause, now: Millis) {
         let fresh = |partition: &&TopicPartition| self.ongoing.iter().all(|(_, still)| !still.contains(partition));
         let partitions: BTreeSet<_> = partitions.into_iter().filter(fresh).cloned().collect();
-        let shared =
-            self.ongoing.iter_mut().find(|(stall, _)| cause.kind == "rebalance" && stall.cause.kind == cause.kind);
+        let shared = self.ongoing.iter_mut().find(|(stall, _)| cause.is_revocation() && stall.cause.kind == cause.kind);
         if let Some((stall, still)) = shared {
             stall.partitions.extend(partitions.iter().cloned());
             still.extend(partitions);
@@ -60,7 +66,7 @@ impl Stalls {
         for (stall, _) in self.ongoing.extract_if(.., |(_, still)| still.is_empty()) {
             if now - stall.started_ms >= SHORTEST_MS {
                 let wait = wait.filter(|(_, ended)| *ended > stall.started_ms).map(|(wait, _)| wait.clone());
-                push_bounded(&mut self.past, Stall { ended_ms: Some(now), wait, ..stall }, STALLS_KEPT);
+                push_bounded(&mut self.past, Stall { ended_ms: Some(now), ..stall.waiting(wait) }, STALLS_KEPT);
             }
         }
     }
@@ -68,7 +74,7 @@ impl Stalls {
     /// `wait` is what the rebalance under way is waiting for.
     pub fn list(&self, wait: Option<Cause>, now: Millis) -> Vec<Stall> {
         let ongoing = self.ongoing.iter().filter(|(stall, _)| now - stall.started_ms >= SHORTEST_MS);
-        let ongoing = ongoing.map(|(stall, _)| Stall { wait: wait.clone(), ..stall.clone() });
+        let ongoing = ongoing.map(|(stall, _)| stall.clone().waiting(wait.clone()));
         let mut all: Vec<_> = self.past.iter().cloned().chain(ongoing).collect();
         all.sort_by_key(|stall| stall.started_ms);
         all
