@@ -26,6 +26,9 @@ pub struct Ledger {
     /// When `reset_offsets` found which group not empty.
     #[serde(default)]
     pub refused_resets: Vec<(Millis, Name)>,
+    /// When each topic was created, if after time 0.
+    #[serde(default)]
+    pub(super) created: BTreeMap<Name, Millis>,
     /// Member ids that have been issued and not yet seen to leave.
     #[serde(skip)]
     pub(super) members: BTreeMap<Name, Name>,

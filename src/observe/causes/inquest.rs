@@ -1,8 +1,11 @@
 //! Following the facts, to see which of them cause what. Each is looked into before the ledger takes it in.
 
+use std::collections::BTreeSet;
+
 use super::anomalies::Pass;
 use super::{Anomaly, Cause, Stall, Witness};
-use crate::node::{Callback, ClientFact, ClusterFact, Exit, Fault, OnError, Pace, PositionedBy};
+use crate::config::Library;
+use crate::node::{Callback, ClientFact, ClusterFact, Exit, OnError, Pace, PositionedBy};
 use crate::observe::ledger::Books;
 use crate::observe::{Audience, Ledger};
 use crate::protocol::*;
@@ -33,13 +36,21 @@ impl Ledger {
     pub(in crate::observe) fn look_into_cluster(&mut self, now: Millis, fact: &ClusterFact) {
         match fact {
             ClusterFact::Group { group, fact } => self.look_into_group(now, group, fact),
+            ClusterFact::TopicCreated { topic, .. } if now > 0 => _ = self.created.insert(topic.clone(), now),
             ClusterFact::PartitionsAdded { topic, added } => {
-                let cause = Cause::new("new-partitions", now, None).with("topic", topic);
                 let added: Vec<_> = added.clone().map(|index| TopicPartition::new(topic, index)).collect();
-                let readers = self
-                    .all_books()
-                    .filter(|books| books.topics.contains(topic) && books.ownership.owned().next().is_some());
-                readers.for_each(|books| books.findings.stalls.begin(&added, cause.clone(), now));
+                for (group, books) in &mut self.groups {
+                    let audience = Some(Audience::Group(group.clone()));
+                    let mut members =
+                        self.clients.values().filter(|tally| tally.audience == audience && tally.witness.is_running);
+                    if let Some(member) = members.next().filter(|_| books.topics.contains(topic)) {
+                        books.findings.stalls.begin(
+                            &added,
+                            unnoticed("new-partitions", topic, &member.witness, now),
+                            now,
+                        );
+                    }
+                }
             }
             ClusterFact::Truncated { partition, lost } => {
                 let cause = Cause::new("truncated", now, None).with("partition", partition);
@@ -67,7 +78,7 @@ impl Ledger {
             return;
         }
         let tally = self.clients.entry(client.clone()).or_default();
-        tally.witness.see(now, fact);
+        let review = tally.witness.see(now, fact);
         let audience = match fact {
             SelfAssigned { group, .. } => Audience::of(client, group.as_ref()),
             _ => match tally.audience.clone() {
@@ -91,7 +102,7 @@ impl Ledger {
         }
         let rival =
             if let Positioned { partition, .. } = fact { self.rival(&audience, partition, client, now) } else { None };
-        let Self { clients, groups, loners, .. } = self;
+        let Self { clients, groups, loners, created, writes, .. } = self;
         let books = match &audience {
             Audience::Group(group) => groups.entry(group.clone()).or_default(),
             Audience::Loner(client) => loners.entry(client.clone()).or_default(),
@@ -106,8 +117,23 @@ impl Ledger {
             books.findings.anomalies.processed(reading, records, copied);
         }
         let Some(tally) = clients.get_mut(client) else { return };
-        Inquest { now, client, member_id, closing: tally.closing, witness: &mut tally.witness, books }
-            .look_into(fact, rival);
+        if let Subscribed { topics, .. } = fact {
+            // Only now is it known that the pattern matches, so the stall is dated back.
+            let new = topics
+                .iter()
+                .filter(|topic| !books.topics.contains(*topic))
+                .filter_map(|topic| created.get_key_value(topic));
+            for (topic, at) in new.filter(|(_, at)| **at > tally.witness.started) {
+                let partitions = writes.keys().filter(|partition| partition.topic == *topic);
+                books.findings.stalls.begin(partitions, unnoticed("new-topic", topic, &tally.witness, *at), *at);
+            }
+        }
+        let mut inquest =
+            Inquest { now, client, member_id, closing: tally.closing, witness: &mut tally.witness, books };
+        inquest.look_into(fact, rival);
+        if review && inquest.witness.ousted.is_none() {
+            inquest.review_stalls();
+        }
     }
 
     /// Why somebody else is reading the partition too.
@@ -116,6 +142,14 @@ impl Ledger {
         let ousted = self.tally(other)?.witness.ousted.clone().map(|cause| cause.then("commit-refused"));
         Some(ousted.unwrap_or_else(|| Cause::new("two-readers", now, Some(client)).with("other", other)))
     }
+}
+
+/// Partitions that the group has yet to see in its metadata.
+fn unnoticed(kind: &str, topic: &Name, member: &Witness, at: Millis) -> Cause {
+    let java = member.profile.as_ref().is_none_or(|profile| profile.library == Library::Java);
+    let refresh = if java { "metadata.max.age.ms" } else { "topic.metadata.refresh.interval.ms" };
+    let age = member.profile.as_ref().map_or(0, |profile| profile.metadata_max_age_ms);
+    Cause::new(kind, at, None).with("topic", topic).with("refresh", refresh).lasting("age", age)
 }
 
 /// One fact of one consumer's, and the books that it goes into.
@@ -136,45 +170,19 @@ impl Inquest<'_> {
     fn look_into(&mut self, fact: &ClientFact, rival: Option<Cause>) {
         use ClientFact::*;
         let client = self.client;
-        let about = |cause: Cause, partition: &TopicPartition, offset| {
-            cause.with("partition", partition).with("offset", offset)
-        };
         match fact {
             Positioned { partition, offset, by } => self.positioned(partition, *offset, *by, rival),
             Polled(records) => records
                 .iter()
                 .for_each(|(partition, run)| self.books.findings.anomalies.handed_out(partition, client, run.end)),
-            Processed(_) => self.resume(|_, cause| cause.kind == "slow-record"),
-            SlowRecord { partition, offset, work } if !self.witness.has_pool() => {
-                self.stall_all(about(self.cause("slow-record"), partition, offset).lasting("work", *work));
-            }
-            Poisoned { partition, offset, then } => {
-                self.resume(|_, cause| cause.kind == "slow-record");
-                let cause = about(self.cause(&format!("poison-{}", then.name())), partition, offset);
-                match then {
-                    OnError::Skip | OnError::DeadLetter => {
-                        self.books.findings.anomalies.drop_record(partition, *offset, &cause)
-                    }
-                    OnError::Retry if !self.witness.has_pool() => self.stall_all(cause),
-                    OnError::Retry | OnError::Crash => {}
-                }
-            }
-            Struck { .. } => {
-                self.witness.fault_since(self.now, client).into_iter().for_each(|cause| self.stall_all(cause))
-            }
-            Recovered(fault) if self.witness.ousted.is_none() => {
-                self.resume(|_, cause| cause.kind == if *fault == Fault::Freeze { "freeze" } else { "isolate" });
-            }
-            Paused(partitions) => {
-                let cause = self.cause("pause");
-                self.books.findings.stalls.begin(partitions, cause, self.now);
-            }
-            Resumed(partitions) => {
-                self.resume(|partition, cause| cause.kind == "pause" && partitions.contains(partition))
+            Poisoned { partition, offset, then: then @ (OnError::Skip | OnError::DeadLetter) } => {
+                let cause = self.cause(&format!("poison-{}", then.name())).about(&(partition.clone(), *offset));
+                self.books.findings.anomalies.drop_record(partition, *offset, &cause);
             }
             PollTimedOut { .. } => {
                 let cause = self.witness.busy("poll-timeout", client, self.now);
-                self.stall_all(self.awaiting(cause.clone(), true));
+                let stall = self.awaiting(cause.clone(), true);
+                self.books.findings.stalls.begin(self.books.ownership.owned_by(client), stall, self.now);
                 self.fall_silent(&cause);
                 self.witness.ousted.get_or_insert(cause);
             }
@@ -230,12 +238,14 @@ impl Inquest<'_> {
         let Books { findings, delivery, ownership, .. } = self.books;
         let which = |partition: &TopicPartition| partitions.binary_search(partition).is_ok();
         findings.anomalies.end(delivery, |partition, reader| reader == client && which(partition), &cause, refused);
-        findings.stalls.begin(ownership.owned_by(client).filter(|partition| which(partition)), stall, self.now);
+        let owned = ownership.owned_by(client).filter(|partition| which(partition)).cloned().collect();
+        findings.stalls.replace(&owned, Some(stall), self.now);
     }
 
     fn exited(&mut self, exit: Exit) {
         let (client, cause) = (self.client, self.witness.exit(exit, self.client, self.now));
-        self.stall_all(self.awaiting(cause.clone(), exit != Exit::Crashed));
+        let (holdings, stall) = (self.holdings(), self.awaiting(cause.clone(), exit != Exit::Crashed));
+        self.books.findings.stalls.replace(&holdings, Some(stall), self.now);
         self.fall_silent(&cause);
         let Books { findings, delivery, .. } = self.books;
         findings.anomalies.end(delivery, |_, reader| reader == client, &cause, false);
@@ -254,7 +264,9 @@ impl Inquest<'_> {
         let (setting, brokers) = self.books.session(profile.classic);
         let then = match (profile.subscribes, profile.is_static) {
             (false, _) => "await-start",
+            (true, true) if !told && !profile.classic => "await-unreleased",
             (true, true) => "await-static",
+            (true, false) if !told && !profile.classic => "await-session-consumer",
             (true, false) if !told => "await-session",
             (true, false) => "await-member",
         };
@@ -267,13 +279,24 @@ impl Inquest<'_> {
         }
     }
 
-    fn stall_all(&mut self, cause: Cause) {
-        self.books.findings.stalls.begin(self.books.ownership.owned_by(self.client), cause, self.now);
+    /// What it owns, and what it would own but for a freeze.
+    fn holdings(&self) -> BTreeSet<TopicPartition> {
+        let Books { ownership, findings, .. } = &*self.books;
+        ownership.owned_by(self.client).chain(findings.stalls.hindered(self.client)).cloned().collect()
     }
 
-    /// Ends the stalls of its own making for which `which` holds.
-    fn resume(&mut self, which: impl Fn(&TopicPartition, &Cause) -> bool) {
-        let own = |partition: &_, cause: &Cause| cause.client.as_ref() == Some(self.client) && which(partition, cause);
-        self.books.findings.stalls.end(own, None, self.now);
+    /// Gives each of its partitions the stall that goes with its present hindrance, or none.
+    fn review_stalls(&mut self) {
+        let mut groups: Vec<(Option<Cause>, BTreeSet<_>)> = Vec::new();
+        for partition in self.holdings() {
+            let hindrance = self.witness.hindrance(&partition, self.client, self.now);
+            match groups.iter_mut().find(|(cause, _)| *cause == hindrance) {
+                Some((_, partitions)) => _ = partitions.insert(partition),
+                None => groups.push((hindrance, BTreeSet::from([partition]))),
+            }
+        }
+        groups
+            .into_iter()
+            .for_each(|(cause, partitions)| self.books.findings.stalls.replace(&partitions, cause, self.now));
     }
 }

@@ -12,6 +12,7 @@ mod witness;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
+use std::rc::Rc;
 
 use anomalies::Anomalies;
 pub use anomalies::Anomaly;
@@ -30,12 +31,13 @@ pub struct Cause {
     pub then: Option<String>,
     pub at: Millis,
     pub client: Option<Name>,
-    pub values: BTreeMap<String, String>,
+    /// Shared, since every snapshot of the world has a copy.
+    pub values: Rc<BTreeMap<String, String>>,
 }
 
 impl Cause {
     fn new(kind: &str, at: Millis, client: Option<&Name>) -> Self {
-        Self { kind: kind.into(), then: None, at, client: client.cloned(), values: BTreeMap::new() }
+        Self { kind: kind.into(), then: None, at, client: client.cloned(), values: Rc::default() }
     }
 
     /// A member in good standing gave partitions up.
@@ -48,7 +50,7 @@ impl Cause {
     }
 
     fn with(mut self, name: &str, value: impl Display) -> Self {
-        self.values.insert(name.into(), value.to_string());
+        Rc::make_mut(&mut self.values).insert(name.into(), value.to_string());
         self
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Cause;
 use crate::observe::push_bounded;
-use crate::protocol::{Millis, TopicPartition};
+use crate::protocol::{Millis, Name, TopicPartition};
 
 /// Anything shorter is a handover.
 const SHORTEST_MS: Millis = 1000;
@@ -53,6 +53,20 @@ impl Stalls {
                 partitions,
             ));
         }
+    }
+
+    /// The partitions now stand still for this reason, or for none. A stall that has that reason already goes on.
+    pub fn replace(&mut self, partitions: &BTreeSet<TopicPartition>, cause: Option<Cause>, now: Millis) {
+        let stays =
+            |old: &Cause| cause.as_ref().is_some_and(|new| (&new.kind, &new.client) == (&old.kind, &old.client));
+        self.end(|partition, old| partitions.contains(partition) && !stays(old), None, now);
+        cause.into_iter().for_each(|cause| self.begin(partitions, cause, now));
+    }
+
+    /// Those that stand still because the client is frozen or isolated.
+    pub fn hindered<'a>(&'a self, client: &'a Name) -> impl Iterator<Item = &'a TopicPartition> {
+        let own = |cause: &Cause| cause.client.as_ref() == Some(client) && matches!(&*cause.kind, "freeze" | "isolate");
+        self.ongoing.iter().filter(move |(stall, _)| own(&stall.cause)).flat_map(|(_, still)| still)
     }
 
     /// The partitions for which `which` holds are being read again. `wait` is the last rebalance's, with its end.

@@ -19,12 +19,20 @@ static ENTRIES: LazyLock<BTreeMap<String, Entry>> = LazyLock::new(|| {
 });
 
 impl Cause {
-    fn entries(&self) -> impl DoubleEndedIterator<Item = &'static Entry> {
-        [Some(&self.kind), self.then.as_ref()].into_iter().flatten().filter_map(|key| ENTRIES.get(key))
+    fn keys(&self) -> impl DoubleEndedIterator<Item = &String> {
+        [Some(&self.kind), self.then.as_ref()].into_iter().flatten()
     }
 
+    fn entries(&self) -> impl DoubleEndedIterator<Item = &'static Entry> {
+        self.keys().filter_map(|key| ENTRIES.get(key))
+    }
+
+    /// A key or a value that is missing shows as `?`, which the property tests look for.
     pub fn text(&self) -> String {
-        self.entries().map(|entry| self.fill(&entry.text)).collect::<Vec<_>>().join(" ")
+        self.keys()
+            .map(|key| ENTRIES.get(key).map_or("?".into(), |entry| self.fill(&entry.text)))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// The Kafka setting, or the field of the scenario, that decided it.
