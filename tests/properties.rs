@@ -106,6 +106,8 @@ fn check_causes(name: &str, group: &Value) {
             assert!(cause["kind"] != "unknown" && cause["text"] != "" && !words.contains('?'), "{name}: {entry}");
         }
     }
+    let open = list("rebalances").any(|rebalance| rebalance["ended_ms"].is_null());
+    assert!(!open || group["state"] != "Stable", "{name} is stable in the middle of a rebalance");
     for anomaly in list("anomalies") {
         assert!(
             anomaly["cause"]["prevent"].is_string() && anomaly["cause"]["setting"].is_string(),

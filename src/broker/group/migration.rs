@@ -53,6 +53,13 @@ pub fn downgrade(old: &ConsumerGroup, cx: &mut GroupCx) -> ClassicGroup {
         group.rebalance(*reason, member_id, cx);
     } else if let Some(leader) = group.leader.clone().filter(|_| old.target_epoch < old.epoch) {
         group.rebalance(RebalanceReason::MemberRejoined, &leader, cx);
+    } else if old.rebalancing {
+        let assignment = group.members.iter().map(|member| (member.id().clone(), member.assignment.clone())).collect();
+        cx.note(GroupFact::RebalanceEnded {
+            generation: old.epoch,
+            assignor: group.protocol.map(Strategy::name),
+            assignment,
+        });
     }
     group
 }

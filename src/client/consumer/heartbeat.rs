@@ -15,9 +15,12 @@ impl Consumer {
     }
 
     pub(super) fn run_heartbeat_thread(&mut self, cx: &mut Cx) {
-        // librdkafka does not wait to be told that its session has ended.
-        if self.is_librdkafka() && self.membership.has_joined() && cx.now >= self.coordinator.session_ends {
-            self.membership.reset(ErrorCode::UnknownMemberId);
+        // librdkafka does not wait to be told that its session has ended, but it keeps count only once it is in.
+        if self.is_librdkafka() && cx.now >= self.coordinator.session_ends {
+            if self.membership.is_stable() {
+                self.membership.reset(ErrorCode::UnknownMemberId);
+            }
+            self.coordinator.session_ends = cx.now + self.config.session_timeout_ms;
         }
         let wanted = self.membership.has_joined() || self.coordinator.look_at.is_some();
         if !wanted || !self.ensure_coordinator(cx) || !self.membership.has_joined() {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Call, Consumer};
 use crate::assignor;
+use crate::config::Library;
 use crate::node::{Callback, ClientFact, Cx};
 use crate::protocol::*;
 
@@ -229,6 +230,9 @@ impl Consumer {
             (Response::JoinGroup(joined), MemberState::PreparingRebalance) => return self.joined(joined, cx),
             (Response::SyncGroup(assignment), MemberState::CompletingRebalance) => {
                 (membership.state, membership.rejoin) = (MemberState::Stable, None);
+                if self.config.client.library == Library::Librdkafka {
+                    self.coordinator.session_ends = cx.now + self.config.session_timeout_ms;
+                }
                 Ok(assignment)
             }
             (Response::Error(error @ (ErrorCode::UnknownMemberId | ErrorCode::IllegalGeneration)), _) => {

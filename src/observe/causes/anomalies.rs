@@ -164,6 +164,7 @@ impl Anomalies {
                 );
                 let behind = match &*pass.behind {
                     never @ "uncommitted-never" => never,
+                    _ if refused && cause.kind == "stop" => "uncommitted-closing",
                     _ if refused => "commit-refused",
                     _ if cause.is_revocation() && pass.ahead == "ahead-pool" => "uncommitted-revoked-pool",
                     _ if cause.is_revocation() => "uncommitted-revoked",

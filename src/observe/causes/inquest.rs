@@ -182,7 +182,8 @@ impl Inquest<'_> {
             PollTimedOut { .. } => {
                 let cause = self.witness.busy("poll-timeout", client, self.now);
                 let stall = self.awaiting(cause.clone(), true);
-                self.books.findings.stalls.begin(self.books.ownership.owned_by(client), stall, self.now);
+                let owned = self.books.ownership.owned_by(client).cloned().collect();
+                self.books.findings.stalls.replace(&owned, Some(stall), self.now);
                 self.fall_silent(&cause);
                 self.witness.ousted.get_or_insert(cause);
             }

@@ -31,7 +31,7 @@ pub struct ConsumerGroup {
     subscribed: BTreeSet<Name>,
     pub timers: Timers<Timer>,
     /// Its epoch has risen since it was last stable.
-    rebalancing: bool,
+    pub rebalancing: bool,
     /// The last member of this protocol has gone, and why: the group is about to become classic again.
     pub last_departure: Option<(RebalanceReason, Name)>,
     /// What the handler in progress has to write.
