@@ -9,6 +9,7 @@ use super::dead_letters::DeadLetters;
 use super::workers::{Job, Workers};
 use super::{CommitStyle, ConsumerSpec, Progress, SeekTo, Source, Steer};
 use crate::client::{Bootstrap, Consumer};
+use crate::config::Library;
 use crate::node::{ClientFact, Connection, Cx, Exit, Input, OnError, Profile, earliest};
 use crate::protocol::*;
 
@@ -260,13 +261,16 @@ impl ConsumerApp {
 
     /// Stopping in the middle of retries, it seeks back, so that closing does not commit what it never processed.
     fn hand_back(&mut self, cx: &mut Cx) -> Activity {
+        let workers = std::mem::take(&mut self.workers);
+        // No seek takes back what librdkafka has stored, so it makes no last commit. Auto-commit makes one anyway.
+        if self.spec.config.client.library == Library::Librdkafka {
+            return Activity::Closing(Exit::Stopped);
+        }
         for partition in self.consumer.assignment().cloned().collect::<Vec<_>>() {
-            if let Some(offset) = self.workers.oldest_unfinished(&partition) {
+            if let Some(offset) = workers.oldest_unfinished(&partition) {
                 seek(&mut self.consumer, &partition, SeekTo::Offset(offset), cx);
-                self.consumer.store_offset(&partition, offset);
             }
         }
-        self.workers = Workers::default();
         Activity::Draining
     }
 

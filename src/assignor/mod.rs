@@ -1,10 +1,12 @@
 //! The assignors: pure functions from members and partitions to an assignment.
 //!
-//! The coordinator's are in [`server`]. The rest follow Kafka 4.4.0's Java client without racks, its mistakes included.
+//! The coordinator's are in [`server`], and librdkafka has a sticky one of its own. The rest follow Kafka 4.4.0's Java
+//! client without racks, its mistakes included.
 
 mod claims;
 mod cooperative_sticky;
 mod group;
+mod librdkafka;
 mod range;
 mod round_robin;
 pub mod server;
@@ -27,6 +29,15 @@ type Members = [(Name, Subscription)];
 /// a subscribed topic that `partition_counts` lacks does not exist yet.
 pub fn assign(strategy: Strategy, partition_counts: &BTreeMap<Name, i32>, members: &Members) -> Assignment {
     as_kafka(strategy, partition_counts, members).unwrap_or_else(|| mended(strategy, partition_counts, members))
+}
+
+/// What a leader that runs librdkafka computes. Its eager assignors give Java's answers.
+pub fn as_librdkafka(strategy: Strategy, partition_counts: &BTreeMap<Name, i32>, members: &Members) -> Assignment {
+    if strategy != Strategy::CooperativeSticky {
+        return assign(strategy, partition_counts, members);
+    }
+    let group = Group::new(strategy, partition_counts, members, true);
+    group.assignment(librdkafka::assign(&group))
 }
 
 /// Kafka's answer, or `None` where its sticky assignors throw or never return.

@@ -8,6 +8,8 @@ use crate::protocol::{Acks, GroupProtocol, Name, Partitioner, ServerAssignor, St
 
 const HOUR_MS: i64 = 3_600_000;
 const DAY_MS: i64 = 86_400_000;
+/// The default of a consumer's `message.max.bytes`, which is not modelled.
+const MESSAGE_MAX_BYTES: i64 = 1_000_000;
 
 const fn range(min: i64, max: i64) -> Kind {
     Kind::Number { min, max }
@@ -231,7 +233,14 @@ pub(super) fn consumer(id: &Name, view: &View) -> Result<ConsumerConfig, Conflic
     let Some(group_id) = view.1.get("group.id") else {
         return conflict(&[], "a librdkafka consumer needs a `group.id` in `config`, even with `assign`");
     };
-    let group_protocol = view.group_protocol()?;
+    // Unlike Java, it lets a classic member have a `group.remote.assignor`, and ignores it.
+    let group_protocol =
+        if view.text("group.protocol") == "classic" { GroupProtocol::Classic } else { view.group_protocol()? };
+    if view.number("fetch.max.bytes") < MESSAGE_MAX_BYTES {
+        let message =
+            format!("librdkafka needs `fetch.max.bytes` to be at least its `message.max.bytes`, {MESSAGE_MAX_BYTES}");
+        return conflict(&["fetch.max.bytes"], &message);
+    }
     let (session, max_poll) = (view.number("session.timeout.ms"), view.number("max.poll.interval.ms"));
     if group_protocol == GroupProtocol::Classic && max_poll < session {
         let message = format!(

@@ -242,7 +242,7 @@ impl ConsumerConfig {
         Ok(Self {
             client: view.client(id),
             enable_auto_commit: auto_commit && group_id.is_some(),
-            group_instance_id: group_id.as_ref().map_or(Ok(None), |_| instance_id(settings))?,
+            group_instance_id: instance_id(settings)?.filter(|_| group_id.is_some()),
             group_id,
             group_protocol,
             group_remote_assignor: ServerAssignor::named(view.text("group.remote.assignor")),

@@ -70,7 +70,7 @@ impl Exception {
         Self(match self.0 {
             "CommitFailedException" => "UNKNOWN_MEMBER_ID",
             "DisconnectException" | "NetworkException" | "RetriableCommitFailedException" => "_TRANSPORT",
-            "FencedInstanceIdException" => "FENCED_INSTANCE_ID",
+            "FencedInstanceIdException" => "_FATAL",
             "GroupIdNotFoundException" => "GROUP_ID_NOT_FOUND",
             "IllegalStateException" => "_UNKNOWN_PARTITION",
             "InconsistentGroupProtocolException" => "INCONSISTENT_GROUP_PROTOCOL",

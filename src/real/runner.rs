@@ -1,4 +1,4 @@
-//! Calling a main class of `runner/`: one line of JSON in, one JSON answer out.
+//! Calling a program of `runner/`: one line of JSON in, one JSON answer out.
 
 use std::io::Write;
 use std::path::Path;
@@ -26,24 +26,37 @@ pub fn interrupt() -> bool {
 
 /// `class` is relative to the package `brokerlab.runner`.
 pub fn call<T: DeserializeOwned>(class: &str, request: &impl Serialize) -> Result<Observed<T>, String> {
-    let built = Path::new(env!("CARGO_MANIFEST_DIR")).join("runner/target");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let built = root.join("runner/target");
     let jars = fs::read_to_string(built.join("classpath")).map_err(|_| "the runner is not built; use ./dev")?;
     let classpath = env::join_paths([built.join("classes")].into_iter().chain(env::split_paths(&jars)));
-    let mut child = Command::new("java")
-        .env("CLASSPATH", classpath.map_err(|error| error.to_string())?)
+    let mut java = Command::new("java");
+    java.env("CLASSPATH", classpath.map_err(|error| error.to_string())?)
         .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Dfile.encoding=UTF-8"])
         .arg(format!("-Djava.io.tmpdir={}", env::temp_dir().display()))
+        .arg(format!("-Dbrokerlab.root={}", root.display()))
         .arg("-Dorg.slf4j.simpleLogger.defaultLogLevel=off")
-        .arg(format!("brokerlab.runner.{class}"))
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .map_err(|error| format!("java: {error}"))?;
+        .arg(format!("brokerlab.runner.{class}"));
+    ask(java, request)
+}
+
+/// `script` is in `runner/python/`.
+pub fn call_python<T: DeserializeOwned>(script: &str, request: &impl Serialize) -> Result<Observed<T>, String> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut python = Command::new(root.join(".tools/python/bin/python"));
+    python.arg("-B").arg(root.join("runner/python").join(script));
+    ask(python, request)
+}
+
+fn ask<T: DeserializeOwned>(mut command: Command, request: &impl Serialize) -> Result<Observed<T>, String> {
+    let program = command.get_program().display().to_string();
+    let failed = |error| format!("{program}: {error}");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(failed)?;
     let mut input = child.stdin.take().expect("it is piped");
     // If this fails the runner has died, which the missing answer shows.
     _ = writeln!(input, "{}", serde_json::to_string(request).map_err(|error| error.to_string())?);
     *LIFELINE.lock().map_err(|error| error.to_string())? = Some(input);
-    let output = child.wait_with_output().map_err(|error| format!("java: {error}"))?;
+    let output = child.wait_with_output().map_err(failed)?;
     if !interrupt() {
         return Err("interrupted".into());
     }

@@ -39,7 +39,7 @@ impl World {
             Action::Strike { target, fault, lasts } => self.strike(self.client_index(target), *fault, *lasts),
             Action::ResetOffsets { group, .. } => self.reset_offsets(group, offsets, store),
             Action::AddPartitions(topic) => {
-                let placement = self.placement(topic);
+                let placement = self.placement(topic, topic.partitions as u32);
                 self.control(|controller, cx| controller.add_partitions(&topic.name, placement, cx));
             }
             Action::Steer { target, partition, steer } => self.instruct(target, steer.name(), |app| {
@@ -93,18 +93,19 @@ impl World {
         }
     }
 
-    fn placement(&self, topic: &TopicSpec) -> Vec<Vec<BrokerId>> {
+    /// Each `draw` starts its stripe afresh, as Kafka does for partitions that are added.
+    fn placement(&self, topic: &TopicSpec, draw: u32) -> Vec<Vec<BrokerId>> {
         match &topic.replicas {
             Some(replicas) => replicas.to_vec(),
             None => {
-                let rng = &mut Rng::new(self.scenario.seed, &topic.name, 0);
+                let rng = &mut Rng::new(self.scenario.seed, &topic.name, draw);
                 place(topic.partitions, topic.replication_factor, self.cluster.brokers, rng)
             }
         }
     }
 
     pub(super) fn create_topic(&mut self, topic: &TopicSpec) {
-        let placement = self.placement(topic);
+        let placement = self.placement(topic, 0);
         self.control(|controller, cx| controller.create_topic(&topic.name, placement, topic.config.clone(), cx));
     }
 

@@ -316,6 +316,7 @@ impl Generator {
         }
         if librdkafka {
             config = without(&config, &["request.timeout.ms", "default.api.timeout.ms", "max.poll.records"]);
+            config = without(&config, &["fetch.max.bytes"]);
             config = config.replace("fetch.max.wait.ms", "fetch.wait.max.ms");
             config = config.replace("metadata.max.age.ms", "topic.metadata.refresh.interval.ms");
             source += ", client = 'librdkafka'";

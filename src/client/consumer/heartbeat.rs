@@ -45,7 +45,10 @@ impl Consumer {
             {
                 self.membership.reset(error);
             }
-            Response::Error(error @ ErrorCode::FencedInstanceId) => self.fatal = Some(error.into()),
+            Response::Error(error @ ErrorCode::FencedInstanceId) => {
+                self.membership.reset(error);
+                self.fatal = Some(error.into());
+            }
             Response::Error(error) if error.is_retriable() => {
                 self.coordinator.next_heartbeat = cx.now + backoff(&self.config.client, 0, cx.rng);
                 return;

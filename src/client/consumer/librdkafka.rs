@@ -35,7 +35,7 @@ impl Consumer {
         }
     }
 
-    /// `rd_kafka_offsets_store`, which is refused for a partition that is no longer assigned. Java has no such call.
+    /// `rd_kafka_offsets_store`, which is refused for a partition that is no longer assigned. A seek does not undo it.
     pub fn store_offset(&mut self, partition: &TopicPartition, offset: Offset) {
         if self.is_librdkafka() && self.assignment.contains_key(partition) {
             self.stored.insert(partition.clone(), offset);

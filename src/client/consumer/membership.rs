@@ -128,8 +128,7 @@ impl Consumer {
                 Join::Done(Ok(_)) => self.membership.reset(ErrorCode::UnknownMemberId),
                 Join::Done(Err(error)) => self.on_join_failed(error, cx)?,
                 Join::Idle => {
-                    if self.membership.assigned_from.iter().any(|(topic, count)| self.partition_count(topic) != *count)
-                    {
+                    if self.assigned_from_old_metadata() {
                         self.membership.request_rejoin(RebalanceReason::MetadataChanged);
                     }
                     if self.membership.joined_with != self.subscription {
@@ -147,6 +146,13 @@ impl Consumer {
                 }
             }
         }
+    }
+
+    /// Only the leader can tell. To it, a topic that its pattern has newly matched is such a change too.
+    fn assigned_from_old_metadata(&self) -> bool {
+        let known = &self.membership.assigned_from;
+        known.iter().any(|(topic, count)| self.partition_count(topic) != *count)
+            || (!known.is_empty() && self.subscription.iter().any(|topic| !known.contains_key(topic)))
     }
 
     fn on_join_prepare(&mut self, cx: &mut Cx) -> bool {
@@ -272,7 +278,8 @@ impl Consumer {
                 topics.into_iter().map(|topic| (topic.clone(), self.partition_count(topic))).collect();
             let counts = known.iter().filter_map(|(topic, count)| Some((topic.clone(), (*count)?))).collect();
             let members = if joined.skip_assignment { &[][..] } else { &joined.members };
-            let assignments = assignor::assign(strategy, &counts, members).into_iter().collect();
+            let assign = if self.is_librdkafka() { assignor::as_librdkafka } else { assignor::assign };
+            let assignments = assign(strategy, &counts, members).into_iter().collect();
             self.membership.assigned_from = known;
             self.send_sync(assignments, cx);
         }

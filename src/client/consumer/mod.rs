@@ -232,7 +232,9 @@ impl Consumer {
         if let Closing::Committing { until } = closing
             && (self.commits_settled(cx) || cx.now >= until)
         {
-            if self.subscribes && !self.assignment.is_empty() {
+            // After a fatal error librdkafka calls no listener.
+            let fenced = self.is_librdkafka() && self.fatal == Some(ErrorCode::FencedInstanceId.into());
+            if self.subscribes && !self.assignment.is_empty() && !fenced {
                 let callback = if self.is_in_group() { Callback::Revoked } else { Callback::Lost };
                 self.give_up(callback, self.assignment().cloned().collect(), cx);
             }

@@ -34,7 +34,6 @@ impl Consumer {
         }
         let position = self.assignment.get_mut(partition).ok_or(Exception::ILLEGAL_STATE)?;
         place(position, partition, offset, PositionedBy::Seek, cx);
-        self.stored.remove(partition);
         Ok(())
     }
 
@@ -44,7 +43,6 @@ impl Consumer {
         let position = self.assignment.get_mut(partition).ok_or(Exception::ILLEGAL_STATE)?;
         let by = if matches!(spec, OffsetSpec::Timestamp(_)) { PositionedBy::SeekToTime } else { PositionedBy::Seek };
         *position = Position::Listing { spec, by, ask_at: Some(now) };
-        self.stored.remove(partition);
         Ok(())
     }
 

@@ -146,6 +146,7 @@ impl Consumer {
     }
 
     pub(super) fn consumer_heartbeat_answered(&mut self, sent_epoch: i32, response: Response, cx: &mut Cx) {
+        let is_librdkafka = self.is_librdkafka();
         let Some(reconciler) = &mut self.reconciler else { return };
         reconciler.in_flight = false;
         // It has left since, and may even have begun to join again.
@@ -161,6 +162,10 @@ impl Consumer {
                 }
                 if std::mem::replace(&mut reconciler.member.id, answer.member_epoch) != answer.member_epoch {
                     cx.note(ClientFact::Joined { generation: answer.member_epoch, leader: false });
+                }
+                // Unlike Java, it does not tell the listener of a first assignment that is empty.
+                if is_librdkafka && answer.assignment.as_ref().is_some_and(Vec::is_empty) {
+                    reconciler.current.get_or_insert_default();
                 }
                 match answer.assignment {
                     None => {}

@@ -141,6 +141,7 @@ impl Exported {
     /// Returns what was compared.
     pub fn check(&self, excused: bool, differences: &mut Differences) -> String {
         let mut groups = BTreeMap::new();
+        let topics: Vec<_> = self.replicas.iter().map(|replica| &replica.partition.topic).collect();
         for Replica { partition, config, log_end_offset, files, dump } in &self.replicas {
             let name = &format!("our {partition}");
             let batches = files.batches(name, differences);
@@ -148,7 +149,7 @@ impl Exported {
             differences.same(&format!("{name}: the end"), *log_end_offset, dump.records.len() as Offset);
             files.rewrite(name, &batches, config, differences);
             if &*partition.topic == OFFSETS_TOPIC {
-                groups.extend(offsets::check(name, &batches, dump, differences));
+                groups.extend(offsets::check(name, &batches, dump, &topics, differences));
                 for batch in &batches {
                     let again = encode_again(batch).map_or(Vec::new(), |batch| batch.bytes().to_vec());
                     differences.same_lists(&format!("{name}: the bytes of {batch:?}"), &again, batch.bytes());

@@ -2,6 +2,7 @@
 //!
 //! The recording holds the bytes beside Kafka's reading of them, so it outlasts any change to a run's timing.
 
+mod consumer_groups;
 mod dump;
 mod exported;
 mod folder;

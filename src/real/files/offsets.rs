@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Differences;
 use super::dump::Dump;
-use crate::broker::records::{self, GroupRecord, MemberMetadata};
+use super::{Differences, consumer_groups};
+use crate::broker::records::{self, ConsumerValue, GroupRecord, MemberMetadata, RecordKey};
 use crate::protocol::*;
 
 /// What a group's last records say.
@@ -20,21 +20,29 @@ pub struct Group {
 }
 
 /// Holds our reading of each record to the tool's, and returns the groups.
-pub fn check(name: &str, batches: &[Batch], dump: &Dump, differences: &mut Differences) -> BTreeMap<Name, Group> {
+pub fn check(
+    name: &str,
+    batches: &[Batch],
+    dump: &Dump,
+    topics: &[&Name],
+    differences: &mut Differences,
+) -> BTreeMap<Name, Group> {
     let ours: Vec<_> = batches.iter().flat_map(Batch::records).collect();
     differences.same(&format!("{name}: records"), ours.len(), dump.records.len());
     let mut groups = BTreeMap::<_, Group>::new();
+    let mut members = BTreeMap::<_, consumer_groups::Members>::new();
     for (record, kafkas) in ours.into_iter().zip(&dump.records) {
         let Some((group, decoded)) = records::decode(record) else {
             differences.note(format!("{name}: we cannot decode offset {}", record.offset));
             continue;
         };
         let (key, value) = as_printed(&group, &decoded);
-        let (ours, kafkas) =
-            (json!([record.offset, record.timestamp, { "data": key }, { "data": value }]), json!(kafkas));
+        let value = if value.is_null() { value } else { json!({ "data": value }) };
+        let (ours, kafkas) = (json!([record.offset, record.timestamp, { "data": key }, value]), json!(kafkas));
         if !is_within(&ours, &kafkas) {
             differences.note(format!("{name}: we decode {ours}, Kafka {kafkas}"));
         }
+        let members = members.entry(group.clone()).or_default();
         let group = groups.entry(group).or_default();
         match decoded {
             GroupRecord::Offset { partition, offset } => _ = group.committed.insert(partition, offset),
@@ -42,7 +50,11 @@ pub fn check(name: &str, batches: &[Batch], dump: &Dump, differences: &mut Diffe
                 group.generation = metadata.generation;
                 group.assignments = metadata.members.into_iter().map(|it| (it.client_id, it.assignment)).collect();
             }
-            GroupRecord::Consumer(_) | GroupRecord::Tombstone(_) => {}
+            GroupRecord::Consumer(ConsumerValue::Group { epoch, .. }) => group.generation = epoch,
+            other => {
+                members.replay(other);
+                group.assignments = members.assignments(topics);
+            }
         }
     }
     groups
@@ -82,13 +94,24 @@ fn as_printed(group: &str, record: &GroupRecord) -> (Value, Value) {
             "assignment": { "assignedPartitions": by_topic(&member.assignment) },
         })
     };
-    match record {
-        GroupRecord::Offset { partition: TopicPartition { topic, partition }, offset } => {
-            (json!({ "group": group, "topic": topic, "partition": partition }), json!({ "offset": offset }))
+    let key = match record.key() {
+        RecordKey::OffsetCommit(TopicPartition { topic, partition }) => {
+            json!({ "group": group, "topic": topic, "partition": partition })
         }
-        GroupRecord::Consumer(_) | GroupRecord::Tombstone(_) => (json!({ "groupId": group }), json!({})),
+        RecordKey::GroupMetadata => json!({ "group": group }),
+        RecordKey::ConsumerGroupMetadata | RecordKey::ConsumerGroupTargetAssignmentMetadata => {
+            json!({ "groupId": group })
+        }
+        RecordKey::ConsumerGroupMemberMetadata(id)
+        | RecordKey::ConsumerGroupTargetAssignmentMember(id)
+        | RecordKey::ConsumerGroupCurrentMemberAssignment(id) => json!({ "groupId": group, "memberId": id }),
+    };
+    match record {
+        GroupRecord::Offset { offset, .. } => (key, json!({ "offset": offset })),
+        GroupRecord::Consumer(value) => (key, consumer_groups::as_printed(value)),
+        GroupRecord::Tombstone(_) => (key, Value::Null),
         GroupRecord::Metadata(metadata) => (
-            json!({ "group": group }),
+            key,
             json!({
                 "generation": metadata.generation,
                 "protocol": metadata.protocol.map(Strategy::name),

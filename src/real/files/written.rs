@@ -126,7 +126,7 @@ impl Written {
                 let Some(dump) = topic.dump.as_ref().filter(|_| role == "leader") else { continue };
                 dump.check(name, files, &batches, true, differences);
                 if topic_name == OFFSETS_TOPIC {
-                    groups = offsets::check(name, &batches, dump, differences);
+                    groups = offsets::check(name, &batches, dump, &[], differences);
                     topic.records().into_iter().for_each(|record| check_encoding(name, record, differences));
                 }
             }

@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use super::plan;
 use crate::app::{ClientSpec, Keys};
-use crate::protocol::{Millis, Strategy};
-use crate::scenario::Scenario;
+use crate::config::{ConsumerConfig, Library};
+use crate::protocol::{GroupProtocol, Millis, Strategy};
+use crate::scenario::{Action, Scenario};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -96,6 +97,29 @@ impl View<'_> {
         })
     }
 
+    fn has_epochs(self, group: &str) -> bool {
+        self.has_member(group, |config| config.group_protocol == GroupProtocol::Consumer)
+    }
+
+    /// A rebalance's reason as far as the coordinator learns it. Only Java's classic members say why they come or go.
+    fn reason(self, group: &str, reason: &str) -> String {
+        let librdkafka = self.has_member(group, |config| config.client.library == Library::Librdkafka);
+        match reason {
+            "poll-timeout" if librdkafka || self.has_epochs(group) => "member-left".into(),
+            "partitions-revoked" | "metadata-changed" | "subscription-changed" if librdkafka => {
+                "member-rejoined".into()
+            }
+            reason => reason.into(),
+        }
+    }
+
+    fn has_member(self, group: &str, such_that: impl Fn(&ConsumerConfig) -> bool) -> bool {
+        plan::clients(self.scenario).any(|spec| {
+            matches!(spec, ClientSpec::Consumer(spec) if spec.config.group_id.as_deref() == Some(group)
+                && such_that(&spec.config))
+        })
+    }
+
     /// The members of a group whose ties are broken by their ids, which end in a random UUID. Otherwise none.
     fn tied_members(self, group: &str) -> Vec<String> {
         let mut members = BTreeMap::new();
@@ -110,7 +134,7 @@ impl View<'_> {
             }
         }
         let namesakes = sorted(members.values()).windows(2).any(|pair| pair[0] == pair[1]);
-        members.into_keys().filter(|_| sticky || namesakes).collect()
+        members.into_keys().filter(|_| sticky || namesakes || self.has_epochs(group)).collect()
     }
 }
 
@@ -178,7 +202,11 @@ impl Figures {
         );
         let led_by = |broker| Some(items(partitions).filter(|partition| partition["leader"] == broker).count() as i64);
         let leaders = sorted((1..=view.scenario.cluster.brokers).map(led_by));
-        self.add(format!("topics.{name}.leader (counts)"), Rule::Exact, Figure::Numbers(leaders));
+        // Partitions that are added start a stripe of their own, at a random broker.
+        let grown = (plan::events(view.scenario).iter())
+            .any(|event| matches!(&event.action, Action::AddPartitions(topic) if *topic.name == *name));
+        let rule = if grown && !placed { Rule::Chance } else { Rule::Exact };
+        self.add(format!("topics.{name}.leader (counts)"), rule, Figure::Numbers(leaders));
         let in_sync = items(partitions).map(|partition| Some(items(&partition["isr"]).count() as i64)).collect();
         self.add(format!("topics.{name}.isr (counts)"), Rule::Exact, Figure::Numbers(in_sync));
     }
@@ -208,10 +236,11 @@ impl Figures {
         }
         if view.own_cluster && at_end {
             let rebalances = items(&group["rebalances"]);
-            let reasons = joined(rebalances.clone().map(|rebalance| text(&rebalance["reason"])));
+            let reason = |rebalance: &Value| view.reason(name, &text(&rebalance["reason"]));
+            let reasons = joined(rebalances.clone().map(reason));
             self.add(format!("{prefix}.rebalances"), Rule::Exact, Figure::Text(reasons));
             for (edge, field) in [("start", "started_ms"), ("end", "ended_ms")] {
-                let times = rebalances.clone().map(|rebalance| (text(&rebalance["reason"]), rebalance[field].as_i64()));
+                let times = rebalances.clone().map(|rebalance| (reason(rebalance), rebalance[field].as_i64()));
                 self.add(format!("{prefix}.rebalances {edge} (s)"), Rule::Times, Figure::Timeline(times.collect()));
             }
         }

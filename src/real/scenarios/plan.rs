@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::app::{ClientSpec, CommitStyle, Keys, SeekTo, Source, Steer};
-use crate::config::{Scope, Settings};
-use crate::protocol::Millis;
+use crate::config::{Library, Scope, Settings};
+use crate::node::{Fault, OnError};
+use crate::protocol::{Millis, Pattern};
 use crate::scenario::{Action, Event, Scenario, TopicSpec};
 
 /// Kafka's own minimum. A topic goes below it through a setting that Kafka keeps for its tests.
@@ -37,20 +39,41 @@ pub fn clients(scenario: &Scenario) -> impl Iterator<Item = &ClientSpec> {
 /// Every topic, in every form that it takes.
 pub fn topics(scenario: &Scenario) -> impl Iterator<Item = &TopicSpec> {
     let later = events(scenario).iter().filter_map(|event| match &event.action {
-        Action::CreateTopic(topic) | Action::SetTopic(topic) => Some(topic),
+        Action::CreateTopic(topic) | Action::SetTopic(topic) | Action::AddPartitions(topic) => Some(topic),
         _ => None,
     });
     scenario.topics.iter().chain(later).map(|topic| &**topic)
 }
 
-/// The indexes of the starts that a crash may end. Each needs a process of its own, to be killed.
+pub fn library(spec: &ClientSpec) -> Library {
+    match spec {
+        ClientSpec::Producer(spec) => spec.config.client.library,
+        ClientSpec::Consumer(spec) => spec.config.client.library,
+    }
+}
+
+/// As it can follow the run's prefix.
+pub fn unanchored(pattern: &Pattern) -> &str {
+    pattern.text.strip_prefix('^').unwrap_or(&pattern.text)
+}
+
+/// The indexes of the starts that need a process of their own: to be killed or frozen, or because it is not a JVM.
 pub fn processes(scenario: &Scenario) -> impl Iterator<Item = usize> {
     let events = events(scenario);
-    let last_crash: BTreeMap<_, _> = (events.iter().enumerate())
-        .filter_map(|(index, event)| if let Action::Crash(id) = &event.action { Some((id, index)) } else { None })
-        .collect();
+    let mut needed_until = BTreeMap::new();
+    for (index, event) in events.iter().enumerate() {
+        if let Action::Crash(id) | Action::Strike { target: id, .. } = &event.action {
+            needed_until.insert(id, index);
+        }
+    }
+    for spec in clients(scenario) {
+        let crashes = matches!(spec, ClientSpec::Consumer(spec) if spec.on_error == OnError::Crash);
+        if crashes || library(spec) == Library::Librdkafka {
+            needed_until.insert(spec.id(), events.len());
+        }
+    }
     (0..events.len())
-        .filter(move |index| matches!(&events[*index].action, Action::Start(id) if last_crash.get(id) > Some(index)))
+        .filter(move |index| matches!(&events[*index].action, Action::Start(id) if needed_until.get(id) > Some(index)))
 }
 
 /// Without its name and prefix, which differ from run to run.
@@ -72,16 +95,33 @@ pub fn plan(scenario: &Scenario) -> Value {
             Action::Stop(id) => json!({ "action": "stop", "target": id }),
             Action::Crash(id) => json!({ "action": "crash", "target": id }),
             Action::Remove(id) => json!({ "action": "remove", "target": id }),
-            Action::Send(id, send) => json!({ "action": "send", "target": id, "send": {
-                "key": send.key, "value": send.value, "tombstone": send.tombstone,
-                "partition": send.partition, "count": send.count,
-            } }),
+            Action::Send(id, send) => {
+                let mut request = json!({
+                    "key": send.key, "value": send.value, "tombstone": send.tombstone,
+                    "partition": send.partition, "count": send.count,
+                });
+                unless_default(&mut request, "poison", send.mark.poison, false);
+                unless_default(&mut request, "work", send.mark.work, None);
+                json!({ "action": "send", "target": id, "send": request })
+            }
             Action::Steer { target, partition, steer: Steer::Seek(to) } => {
                 json!({ "action": "seek", "target": target, "partition": partition, "to": position(*to) })
             }
+            Action::Steer { target, partition, steer } => {
+                json!({ "action": steer.name(), "target": target, "partition": partition })
+            }
+            Action::Strike { target, fault: Fault::Freeze, lasts } => {
+                json!({ "action": "freeze", "target": target, "lasts": lasts })
+            }
+            Action::ResetOffsets { group, topic, to } => {
+                json!({ "action": "reset_offsets", "reset": { "group": group, "topic": topic }, "to": position(*to) })
+            }
+            Action::AddPartitions(spec) => json!({ "action": "add_partitions", "topic": topic(spec) }),
             Action::SetTopic(spec) => json!({ "action": "set_topic", "topic": topic(spec) }),
             Action::CreateTopic(spec) => json!({ "action": "create_topic", "topic": topic(spec) }),
-            _ => unreachable!("it has been refused"),
+            Action::Reboot | Action::SetCluster(_) | Action::Strike { fault: Fault::Isolate, .. } => {
+                unreachable!("it has been refused")
+            }
         };
         timeline.push((*at, event));
     }
@@ -97,6 +137,13 @@ pub fn plan(scenario: &Scenario) -> Value {
 /// Only what the scenario sets, so that the real client's defaults are put to the test too.
 pub fn explicit(scope: Scope, settings: &Settings) -> BTreeMap<&'static str, String> {
     scope.keys().iter().filter_map(|key| Some((key.name, settings.get(key.name)?.to_owned()))).collect()
+}
+
+/// A recording holds a hash of its plan, which a field that the scenario does not use must not change.
+fn unless_default<T: PartialEq + Serialize>(object: &mut Value, field: &str, value: T, default: T) {
+    if value != default {
+        object[field] = json!(value);
+    }
 }
 
 fn topic(spec: &TopicSpec) -> Value {
@@ -118,25 +165,32 @@ fn topic(spec: &TopicSpec) -> Value {
 }
 
 fn client(spec: &ClientSpec) -> Value {
+    let library = library(spec);
     let (mut client, mut config) = match spec {
         ClientSpec::Producer(spec) => {
-            let producer = json!({
+            let mut producer = json!({
                 "topic": spec.topic, "milli_rate": spec.milli_rate, "count": spec.count,
                 "keys": keys(&spec.keys), "value_size": spec.value_size, "partition": spec.partition,
             });
-            (json!({ "producer": producer }), explicit(Scope::Producer, &spec.settings))
+            unless_default(&mut producer, "milli_skew", spec.milli_skew, 0);
+            (json!({ "producer": producer }), explicit(library.producer(), &spec.settings))
         }
         ClientSpec::Consumer(spec) => {
             let (subscribe, assign) = match &spec.source {
                 Source::Subscribe(topics) => (&topics[..], &[][..]),
-                Source::Pattern(_) => unreachable!("it has been refused"),
+                Source::Pattern(_) => (&[][..], &[][..]),
                 Source::Assign(partitions) => (&[][..], &partitions[..]),
             };
-            let consumer = json!({
+            let mut consumer = json!({
                 "subscribe": subscribe, "assign": assign, "work": spec.work,
                 "commit": spec.commit.name(), "start_from": spec.start_from.map(position),
             });
-            let mut config = explicit(Scope::Consumer, &spec.settings);
+            if let Source::Pattern(pattern) = &spec.source {
+                consumer["pattern"] = json!(unanchored(pattern));
+            }
+            unless_default(&mut consumer, "workers", spec.workers, 0);
+            unless_default(&mut consumer, "on_error", spec.on_error.name(), OnError::Retry.name());
+            let mut config = explicit(library.consumer(), &spec.settings);
             if spec.commit != CommitStyle::Auto {
                 config.insert("enable.auto.commit", "false".into());
             }
@@ -145,6 +199,7 @@ fn client(spec: &ClientSpec) -> Value {
     };
     config.entry("client.id").or_insert_with(|| spec.id().to_string());
     client["config"] = json!(config);
+    unless_default(&mut client, "librdkafka", library == Library::Librdkafka, false);
     client
 }
 

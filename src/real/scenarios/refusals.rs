@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::plan::{MIN_SEGMENT_BYTES, clients, events, processes, topics};
-use crate::app::ClientSpec;
+use super::plan::{MIN_SEGMENT_BYTES, clients, events, library, processes, topics, unanchored};
+use crate::app::{ClientSpec, Source, Steer};
+use crate::config::Library;
+use crate::node::Fault;
 use crate::protocol::{Millis, Name};
 use crate::scenario::{Action, Event, Scenario, TopicSpec};
 
@@ -15,6 +17,7 @@ const MAX_DURATION: Millis = 3_600_000;
 const MAX_RATE: i64 = 2000;
 const MAX_RECORDS: i64 = 1_000_000;
 const MAX_PROCESSES: usize = 24;
+const NOT_IN_PYTHON: &str = "the runner's librdkafka application cannot do that";
 
 /// What cannot be done on a real cluster, each by its name in the scenario.
 pub fn refusals(scenario: &Scenario, remote: bool) -> BTreeSet<String> {
@@ -30,6 +33,14 @@ pub fn refusals(scenario: &Scenario, remote: bool) -> BTreeSet<String> {
         match action {
             Action::Reboot => refuse(format!("`reboot` at {at} ms: it stands for reloading the page")),
             Action::SetCluster(_) => refuse(format!("`set` of `cluster` at {at} ms: brokers keep their settings")),
+            Action::Strike { fault: Fault::Isolate, .. } => {
+                refuse(format!("`isolate` at {at} ms: the runner has no hold on the network"));
+            }
+            Action::Steer { target, steer: Steer::Seek(_), .. }
+                if clients(scenario).any(|spec| spec.id() == target && library(spec) == Library::Librdkafka) =>
+            {
+                refuse(format!("`seek` of {target} at {at} ms: {NOT_IN_PYTHON}"));
+            }
             Action::CreateTopic(topic) if remote && is_written_before(scenario, &topic.name, *at) => refuse(format!(
                 "`create_topic` of {} after a producer of it has started: your cluster might create it by itself",
                 topic.name
@@ -37,6 +48,7 @@ pub fn refusals(scenario: &Scenario, remote: bool) -> BTreeSet<String> {
             _ => {}
         }
     }
+    clients(scenario).flat_map(|spec| of_client(spec, remote)).for_each(&mut refuse);
     for topic @ TopicSpec { name, .. } in topics(scenario) {
         if name.len() + PREFIX_LENGTH > MAX_TOPIC_NAME {
             refuse(format!("topic {name}: with a prefix its name would pass {MAX_TOPIC_NAME} characters"));
@@ -55,10 +67,33 @@ pub fn refusals(scenario: &Scenario, remote: bool) -> BTreeSet<String> {
         (records > MAX_RECORDS, format!("over {MAX_RECORDS} records in all: the runner follows every record")),
         (
             processes(scenario).count() > MAX_PROCESSES,
-            format!("`crash` after over {MAX_PROCESSES} starts: each needs a JVM"),
+            format!(
+                "over {MAX_PROCESSES} starts of clients that `crash`, `freeze` or use librdkafka: each is a process"
+            ),
         ),
     ];
     limits.into_iter().filter(|(passed, _)| *passed).for_each(|(_, why)| refuse(why));
+    refusals
+}
+
+fn of_client(spec: &ClientSpec, remote: bool) -> Vec<String> {
+    let (id, librdkafka) = (spec.id(), library(spec) == Library::Librdkafka);
+    let mut refusals = Vec::new();
+    if librdkafka && remote {
+        refusals.push(format!("`client = \"librdkafka\"` of {id}: --command-config is in Java's terms"));
+    }
+    let ClientSpec::Consumer(spec) = spec else { return refusals };
+    for (field, used) in [("workers", spec.workers > 0), ("start_from", spec.start_from.is_some())] {
+        if librdkafka && used {
+            refusals.push(format!("`{field}` of {id}: {NOT_IN_PYTHON}"));
+        }
+    }
+    if let Source::Pattern(pattern) = &spec.source {
+        let text = unanchored(pattern).replace("[^", "[");
+        if ["^", "\\A", "\\b", "\\B"].iter().any(|anchor| text.contains(anchor)) {
+            refusals.push(format!("`pattern` of {id}: an anchor inside it would not match after the topics' prefix"));
+        }
+    }
     refusals
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::plan;
 use crate::app::ClientSpec;
 use crate::node::{Callback, ClientFact, Rng};
-use crate::protocol::{Millis, Name};
+use crate::protocol::{GroupProtocol, Millis, Name};
 use crate::scenario::{Action, ClusterSpec, Scenario};
 use crate::sim::Simulation;
 
@@ -25,7 +25,10 @@ const SLOWER_LATENCY: Millis = 5;
 /// heartbeats that is can turn on a millisecond.
 pub fn tolerance(scenario: &Scenario) -> Millis {
     let heartbeats = plan::clients(scenario).filter_map(|spec| match spec {
-        ClientSpec::Consumer(spec) if spec.source.subscribes() => Some(spec.config.heartbeat_interval_ms),
+        ClientSpec::Consumer(spec) if spec.source.subscribes() => Some(match spec.config.group_protocol {
+            GroupProtocol::Classic => spec.config.heartbeat_interval_ms,
+            GroupProtocol::Consumer => scenario.cluster.config.group_consumer_heartbeat_interval_ms,
+        }),
         _ => None,
     });
     heartbeats.max().unwrap_or(0) + MACHINE_MS

@@ -119,6 +119,8 @@ fn trial(text: &str, remote: bool) -> Result<Trial, String> {
 #[test]
 fn what_a_real_cluster_cannot_do_is_refused_by_name() {
     let producer = "topics = [{ name = 't' }]\nproducers = [{ id = 'p', topic = 't'";
+    let consumer = "topics = [{ name = 't' }]\nconsumers = [{ id = 'c', config = { 'group.id' = 'g' }";
+    let librdkafka = format!("{consumer}, subscribe = 't', client = 'librdkafka'");
     let restarts = "{ at = 1, do = 'crash', target = 'p' }, { at = 1, do = 'start', target = 'p' },".repeat(25);
     for (text, name) in [
         ("cluster.latency = '20ms'".into(), "`latency`"),
@@ -130,6 +132,11 @@ fn what_a_real_cluster_cannot_do_is_refused_by_name() {
         (format!("{producer}, rate = 2001 }}]"), "`rate`"),
         ("topics = [{ name = 't', prefill = { records = 1000001 } }]".into(), "1000000 records"),
         (format!("{producer} }}]\nevents = [{restarts}]"), "`crash`"),
+        (format!("{producer} }}]\nevents = [{{ at = 1, do = 'isolate', target = 'p', for = 1 }}]"), "`isolate`"),
+        (format!("{consumer}, pattern = 'a|^t' }}]"), "`pattern`"),
+        (format!("{librdkafka}, workers = 2 }}]"), "`workers`"),
+        (format!("{librdkafka}, start_from = 0 }}]"), "`start_from`"),
+        (format!("{librdkafka} }}]\nevents = [{{ at = 1, do = 'seek', target = 'c', to = 0 }}]"), "`seek`"),
     ] {
         for remote in [false, true] {
             assert!(trial(&text, remote).is_err_and(|why| why.contains(name)), "{text}");
@@ -145,6 +152,7 @@ fn what_would_need_its_brokers_is_refused_on_the_users_cluster_only() {
         ("topics = [{ name = 't', replicas = [[1]] }]", "`replicas`"),
         ("topics = [{ name = 't', config = { 'segment.bytes' = 1000 } }]", "`segment.bytes`"),
         (early, "`create_topic`"),
+        ("topics = [{ name = 't' }]\nproducers = [{ id = 'p', topic = 't', client = 'librdkafka' }]", "librdkafka"),
     ] {
         assert!(trial(text, true).is_err_and(|why| why.contains(name)), "{text}");
         assert!(trial(text, false).is_ok_and(|trial| trial.footprint().is_none()), "{text}");

@@ -62,6 +62,10 @@ impl Trial {
             ClientSpec::Consumer(spec) => spec.config.group_id.as_ref(),
             ClientSpec::Producer(_) => None,
         });
+        let groups = groups.chain(plan::events(scenario).iter().filter_map(|event| match &event.action {
+            Action::ResetOffsets { group, .. } => Some(group),
+            _ => None,
+        }));
         lines.extend(groups.collect::<BTreeSet<_>>().iter().map(|group| format!("group {prefix}{group}")));
         lines.push(format!("group {warm_up}"));
         lines.extend((1..=plan::processes(scenario).count()).map(|n| format!("group {warm_up}{n}")));
@@ -125,7 +129,7 @@ fn on_its_cluster(scenario: &Scenario, real: &Answer, notes: &mut Vec<String>) -
     let mut scenario = scenario.clone();
     scenario.cluster = Rc::new(ClusterSpec { brokers, settings, config, ..*scenario.cluster });
     let later = scenario.events.iter_mut().filter_map(|event| match &mut event.action {
-        Action::CreateTopic(topic) => Some(topic),
+        Action::CreateTopic(topic) | Action::AddPartitions(topic) => Some(topic),
         _ => None,
     });
     for topic in scenario.topics.iter_mut().chain(later) {

@@ -63,6 +63,12 @@ pub const ALL: &[Deviation] = &[
         covers: |text| !text.is_empty() && !text.contains('.'),
         taken_here: true,
     },
+    Deviation {
+        why: "a broker has only Kafka's own two assignors, though a real client leaves it to the broker to say so",
+        keys: &[(Consumer, "group.remote.assignor")],
+        covers: |text| !matches!(text.trim(), "uniform" | "range"),
+        taken_here: false,
+    },
 ];
 
 fn within(text: &str, range: Range<i64>) -> bool {

@@ -1,6 +1,7 @@
 //! The settings: each modelled key's type, default and range, the checks across keys, and the names of all keys.
 
 mod deviations;
+mod librdkafka;
 mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -38,7 +39,10 @@ pub fn record() -> Result<Findings, String> {
         tried += observed.answer.trials.len();
         disagreements.extend(compare(scope, &observed.answer));
     }
-    Ok(Findings { checked: format!("{keys} modelled keys in {tried} trials, and {names} names"), disagreements })
+    let other = librdkafka::record()?;
+    disagreements.extend(other.disagreements);
+    let checked = format!("{keys} modelled keys in {tried} trials, and {names} names; {}", other.checked);
+    Ok(Findings { checked, disagreements })
 }
 
 fn file(scope: Scope) -> String {
@@ -104,9 +108,11 @@ fn compare_trials(scope: Scope, kafka: &Recorded) -> Vec<String> {
     found
 }
 
-/// Kafka's value in our spelling, in which `acks` of -1 is `all` and an assignor goes by its short name.
+/// Kafka's value in our spelling, in which `acks` of -1 is `all`, a protocol is in lower case and an assignor goes by
+/// its short name.
 fn spelled(scope: Scope, key: &str, text: &str) -> String {
-    let key = scope.key(key).filter(|key| key.name == "acks" || key.kind == Kind::Strategies);
+    let key =
+        scope.key(key).filter(|key| matches!(key.name, "acks" | "group.protocol") || key.kind == Kind::Strategies);
     key.and_then(|key| key.canonical(text).ok()).unwrap_or_else(|| text.into())
 }
 

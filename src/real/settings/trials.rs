@@ -24,6 +24,31 @@ pub fn all(scope: Scope) -> BTreeSet<Trial> {
     trials
 }
 
+/// Each number round its bounds, each word of a choice, and keys together. Spelling is left out.
+pub fn of_librdkafka(scope: Scope) -> BTreeSet<Trial> {
+    let mut trials: Vec<_> = together(scope).iter().flat_map(|choices| combinations(choices)).collect();
+    for key in scope.keys() {
+        let values: Vec<_> = match key.kind {
+            Kind::Number { min, max } => [min - 1, min, max, max + 1].iter().map(i64::to_string).collect(),
+            Kind::Choice(words) => words.iter().map(|word| word.to_string()).collect(),
+            Kind::Synonyms(_) => values(key),
+            Kind::Boolean | Kind::Text | Kind::Strategies => vec![key.default.into()],
+        };
+        let room: Choices = match key.name {
+            "linger.ms" => &[("delivery.timeout.ms", "0")],
+            "session.timeout.ms" => &[("max.poll.interval.ms", "86400000")],
+            "max.poll.interval.ms" => &[("session.timeout.ms", "1")],
+            "group.remote.assignor" => room_for(key),
+            _ => &[],
+        };
+        for value in values.iter().filter(|value| !value.is_empty()) {
+            trials.extend(combinations(room).into_iter().map(|trial| with(trial, key.name, value)));
+        }
+    }
+    let consumes = scope == Scope::LibrdkafkaConsumer;
+    trials.into_iter().map(|trial| if consumes { with(trial, "group.id", "g") } else { trial }).collect()
+}
+
 fn values(key: &Key) -> Vec<String> {
     let words = |text: &str| text.split('|').map(String::from).collect::<Vec<_>>();
     match key.kind {
@@ -62,7 +87,8 @@ fn room_for(key: &Key) -> Choices {
     match key.name {
         "delivery.timeout.ms" => &[("linger.ms", "0"), ("request.timeout.ms", "0")],
         "max.in.flight.requests.per.connection" => &[("enable.idempotence", "false")],
-        "partition.assignment.strategy" => &[("group.id", "g")],
+        "partition.assignment.strategy" | "group.instance.id" => &[("group.id", "g")],
+        "group.remote.assignor" => &[("group.protocol", "consumer")],
         _ => &[],
     }
 }
@@ -82,9 +108,48 @@ fn together(scope: Scope) -> &'static [Choices] {
             &[("group.id", "_ g"), ("enable.auto.commit", "_ true false")],
             &[("group.id", "_ g"), ("session.timeout.ms", "_ 0 3000 3001"), ("heartbeat.interval.ms", "_ 0")],
             &[("request.timeout.ms", "100"), ("fetch.max.wait.ms", "101"), ("group.id", "g")],
+            &[
+                ("group.protocol", "_ consumer"),
+                ("session.timeout.ms", "_ 45000"),
+                ("heartbeat.interval.ms", "_ 3000"),
+                ("partition.assignment.strategy", "_ org.apache.kafka.clients.consumer.RangeAssignor"),
+                ("group.remote.assignor", "_ range"),
+            ],
+            &[("group.id", "_ g"), ("group.instance.id", "a.b_c-1 a/b . ..")],
         ],
-        Scope::Broker => &[&[("group.min.session.timeout.ms", "10 11"), ("group.max.session.timeout.ms", "10")]],
-        Scope::LibrdkafkaProducer | Scope::LibrdkafkaConsumer => &[],
+        Scope::Broker => &[
+            &[("group.min.session.timeout.ms", "10 11"), ("group.max.session.timeout.ms", "10")],
+            &[
+                ("group.consumer.session.timeout.ms", "5000 5001 44999 45000 60000 60001"),
+                ("group.consumer.min.session.timeout.ms", "_ 5000"),
+                ("group.consumer.max.session.timeout.ms", "_ 60001"),
+            ],
+            &[
+                ("group.consumer.heartbeat.interval.ms", "4999 5000 15000 15001 45000"),
+                ("group.consumer.min.heartbeat.interval.ms", "_ 4999"),
+                ("group.consumer.max.heartbeat.interval.ms", "_ 45000"),
+            ],
+        ],
+        Scope::LibrdkafkaProducer => &[
+            &[
+                ("enable.idempotence", "_ true"),
+                ("acks", "_ 1"),
+                ("retries", "_ 0"),
+                ("max.in.flight.requests.per.connection", "_ 5 6"),
+            ],
+            &[("delivery.timeout.ms", "0 5 6"), ("linger.ms", "_ 5")],
+        ],
+        Scope::LibrdkafkaConsumer => &[
+            &[("max.poll.interval.ms", "44999 45000"), ("group.protocol", "_ consumer")],
+            &[("partition.assignment.strategy", "roundrobin,range sticky cooperative-sticky range,cooperative-sticky")],
+            &[
+                ("group.protocol", "consumer"),
+                ("session.timeout.ms", "_ 45000"),
+                ("heartbeat.interval.ms", "_ 3000"),
+                ("partition.assignment.strategy", "_ range"),
+            ],
+            &[("group.remote.assignor", "range")],
+        ],
         Scope::Topic => &[&[("segment.bytes", "1048576"), ("max.message.bytes", "1048577")]],
     }
 }

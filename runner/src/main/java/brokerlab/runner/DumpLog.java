@@ -126,6 +126,9 @@ public final class DumpLog {
     }
 
     private static Object field(String text, boolean json) throws JsonProcessingException {
+        if (json && "<DELETE>".equals(text)) {
+            return null;
+        }
         return json && text != null ? Program.JSON.readTree(text) : text;
     }
 

@@ -2,9 +2,7 @@ package brokerlab.runner;
 
 import com.fasterxml.jackson.annotation.JsonFormat;
 import com.fasterxml.jackson.annotation.JsonPropertyOrder;
-import java.lang.reflect.Proxy;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -15,12 +13,20 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.coordinator.group.api.assignor.MemberAssignment;
+import org.apache.kafka.coordinator.group.api.assignor.PartitionAssignor;
+import org.apache.kafka.coordinator.group.api.assignor.SubscribedTopicDescriber;
+import org.apache.kafka.coordinator.group.api.assignor.SubscriptionType;
+import org.apache.kafka.coordinator.group.assignor.RangeAssignor;
+import org.apache.kafka.coordinator.group.assignor.UniformAssignor;
+import org.apache.kafka.coordinator.group.modern.Assignment;
+import org.apache.kafka.coordinator.group.modern.GroupSpecImpl;
+import org.apache.kafka.coordinator.group.modern.MemberSubscriptionAndAssignmentImpl;
 import org.apache.kafka.coordinator.group.modern.SubscriptionCount;
+import org.apache.kafka.coordinator.group.modern.consumer.ConsumerGroup;
 
-/** One run of a server-side assignor, as the coordinator would call it. Its API is there at run time only. */
+/** One run of a server-side assignor, as the coordinator would call it. */
 record Targets(String assignor, Map<String, Integer> topics, List<Member> members) {
-    private static final String PACKAGE = "org.apache.kafka.coordinator.group.";
-
     /** Spaces separate the topics and the partitions of the previous target. */
     @JsonFormat(shape = JsonFormat.Shape.ARRAY)
     @JsonPropertyOrder({"id", "instance", "topics", "target"})
@@ -28,7 +34,7 @@ record Targets(String assignor, Map<String, Integer> topics, List<Member> member
     }
 
     /** The topics that exist. Ids count from 1 in name order, so up to 15 are hashed and compared in that order. */
-    private record Catalog(List<String> names, Map<String, Integer> counts) {
+    private record Catalog(List<String> names, Map<String, Integer> counts) implements SubscribedTopicDescriber {
         /** All deleted topics share the id 0, which nobody subscribes to. */
         Uuid id(String name) {
             return new Uuid(0, names.indexOf(name) + 1);
@@ -38,22 +44,21 @@ record Targets(String assignor, Map<String, Integer> topics, List<Member> member
             return names.get((int) id.getLeastSignificantBits() - 1);
         }
 
-        /** Neither assignor asks about racks. */
-        Object describer() throws ClassNotFoundException {
-            Class<?>[] types = {type("api.assignor.SubscribedTopicDescriber")};
-            return Proxy.newProxyInstance(types[0].getClassLoader(), types, (self, method, arguments) -> {
-                if (!method.getName().equals("numPartitions")) {
-                    throw new UnsupportedOperationException(method.getName());
-                }
-                return counts.get(name((Uuid) arguments[0]));
-            });
+        @Override
+        public int numPartitions(Uuid id) {
+            return counts.get(name(id));
+        }
+
+        @Override
+        public Set<String> racksForPartition(Uuid id, int partition) {
+            return Set.of();
         }
     }
 
     /** Each member's new target. */
-    List<String> answer() throws ReflectiveOperationException {
+    List<String> answer() {
         Catalog catalog = new Catalog(topics.keySet().stream().sorted().toList(), topics);
-        Map<String, Object> specs = new HashMap<>();
+        Map<String, MemberSubscriptionAndAssignmentImpl> specs = new HashMap<>();
         Map<Uuid, Map<Integer, String>> owners = new HashMap<>();
         for (Member member : members) {
             Map<Uuid, Set<Integer>> target = new HashMap<>();
@@ -66,29 +71,21 @@ record Targets(String assignor, Map<String, Integer> topics, List<Member> member
             }
             Set<Uuid> subscribed = words(member.topics()).stream()
                 .filter(topics::containsKey).map(catalog::id).collect(Collectors.toSet());
-            specs.put(member.id(), create("modern.MemberSubscriptionAndAssignmentImpl",
-                Optional.empty(), Optional.ofNullable(member.instance()), subscribed,
-                create("modern.Assignment", target)));
+            specs.put(member.id(), new MemberSubscriptionAndAssignmentImpl(
+                Optional.empty(), Optional.ofNullable(member.instance()), subscribed, new Assignment(target)));
         }
-        Object group = create("modern.GroupSpecImpl", specs, subscriptionType(), owners);
-        Object result = type("api.assignor.PartitionAssignor")
-            .getMethod("assign", type("api.assignor.GroupSpec"), type("api.assignor.SubscribedTopicDescriber"))
-            .invoke(newAssignor(), group, catalog.describer());
-        Map<String, Object> given = get(result, "members");
-        List<String> shares = new ArrayList<>();
-        for (Member member : members) {
-            shares.add(given.containsKey(member.id()) ? share(get(given.get(member.id()), "partitions"), catalog) : "");
-        }
-        return shares;
+        Map<String, MemberAssignment> given =
+            newAssignor().assign(new GroupSpecImpl(specs, subscriptionType(), owners), catalog).members();
+        return members.stream().map(member -> given.get(member.id()))
+            .map(own -> own == null ? "" : share(own.partitions(), catalog)).toList();
     }
 
-    private Object subscriptionType() throws ReflectiveOperationException {
+    private SubscriptionType subscriptionType() {
         Map<String, SubscriptionCount> counts = new HashMap<>();
         members.stream().flatMap(member -> words(member.topics()).stream())
             .collect(Collectors.groupingBy(topic -> topic, Collectors.counting()))
             .forEach((topic, subscribers) -> counts.put(topic, new SubscriptionCount(subscribers.intValue(), 0)));
-        return type("modern.consumer.ConsumerGroup").getMethod("subscriptionType", Map.class, Map.class, int.class)
-            .invoke(null, Map.of(), counts, members.size());
+        return ConsumerGroup.subscriptionType(Map.of(), counts, members.size());
     }
 
     private static String share(Map<Uuid, Set<Integer>> partitions, Catalog catalog) {
@@ -102,26 +99,11 @@ record Targets(String assignor, Map<String, Integer> topics, List<Member> member
         return text.isEmpty() ? List.of() : List.of(text.split(" "));
     }
 
-    private Object newAssignor() throws ReflectiveOperationException {
+    private PartitionAssignor newAssignor() {
         return switch (assignor) {
-            case "server-uniform" -> create("assignor.UniformAssignor");
-            case "server-range" -> create("assignor.RangeAssignor");
+            case "server-uniform" -> new UniformAssignor();
+            case "server-range" -> new RangeAssignor();
             default -> throw new IllegalArgumentException("no assignor " + assignor);
         };
-    }
-
-    private static Class<?> type(String name) throws ClassNotFoundException {
-        return Class.forName(PACKAGE + name);
-    }
-
-    private static Object create(String name, Object... arguments) throws ReflectiveOperationException {
-        return Arrays.stream(type(name).getConstructors())
-            .filter(constructor -> constructor.getParameterCount() == arguments.length)
-            .findFirst().orElseThrow().newInstance(arguments);
-    }
-
-    @SuppressWarnings("unchecked")
-    private static <T> T get(Object owner, String getter) throws ReflectiveOperationException {
-        return (T) owner.getClass().getMethod(getter).invoke(owner);
     }
 }

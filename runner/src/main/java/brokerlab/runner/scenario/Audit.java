@@ -12,6 +12,9 @@ final class Audit {
     private final Map<String, List<String>> logs;
     private final Set<String> topics = new HashSet<>();
     private final Set<String> partitions = new HashSet<>();
+    private final Set<String> patterns = new HashSet<>();
+    /** The clients whose records are finished out of order. */
+    private final Set<String> pooled = new HashSet<>();
     private final Map<String, Reading> readings = new HashMap<>();
     private long duplicated;
     private long revoked;
@@ -21,6 +24,8 @@ final class Audit {
         final Set<String> processed = new HashSet<>();
         /** The next offset that each live reader will process. */
         final Map<String, Long> cursors = new HashMap<>();
+        /** The oldest offset that each live pool holds. */
+        final Map<String, Long> unfinished = new HashMap<>();
         long landed;
         String lastOwner;
     }
@@ -30,18 +35,31 @@ final class Audit {
         this.logs = logs;
     }
 
-    void owe(Plan.Consuming consumer) {
+    void owe(String client, Plan.Consuming consumer) {
+        if (consumer.pattern() != null) {
+            patterns.add(consumer.pattern());
+        }
+        if (consumer.workers() > 0) {
+            pooled.add(client);
+        }
         topics.addAll(consumer.subscribe());
         partitions.addAll(consumer.assign());
     }
 
     boolean owes(String partition) {
-        return partitions.contains(partition) || topics.contains(partition.substring(0, partition.lastIndexOf('-')));
+        String topic = partition.substring(0, partition.lastIndexOf('-'));
+        return partitions.contains(partition) || topics.contains(topic) || patterns.stream().anyMatch(topic::matches);
     }
 
     void add(Entry entry) {
         switch (entry.kind()) {
-            case EXITED -> release(entry.client(), partition -> true);
+            case EXITED -> {
+                release(entry.client(), partition -> true);
+                readings.values().forEach(reading -> reading.unfinished.remove(entry.client()));
+                pooled.remove(entry.client());
+            }
+            case UNFINISHED -> reading(entry.text()).unfinished
+                .compute(entry.client(), (client, old) -> entry.number() < 0 ? null : Long.valueOf(entry.number()));
             case SELF_ASSIGNED -> assigned(entry);
             case LISTENER -> {
                 if (entry.text().equals("assigned")) {
@@ -56,7 +74,9 @@ final class Audit {
                 reading(entry.text()).landed = entry.number();
             }
             case PROCESSED -> {
-                reading(entry.text()).cursors.put(entry.client(), entry.number() + 1);
+                if (!pooled.contains(entry.client())) {
+                    reading(entry.text()).cursors.put(entry.client(), entry.number() + 1);
+                }
                 String identity = logs.get(entry.text()).get((int) entry.number());
                 duplicated += reading(entry.text()).processed.add(identity) ? 0 : 1;
             }
@@ -88,6 +108,7 @@ final class Audit {
             Reading reading = reading(partition);
             long resumesAt = reading.cursors.values().stream().min(Long::compare)
                 .orElse(committed.getOrDefault(partition, reading.landed));
+            resumesAt = reading.unfinished.values().stream().reduce(resumesAt, Math::min);
             Set<String> counted = new HashSet<>(reading.processed);
             for (int offset = 0; offset < highWatermarks.get(partition); offset++) {
                 if (counted.add(logs.get(partition).get(offset))) {

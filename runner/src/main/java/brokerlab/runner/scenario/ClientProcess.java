@@ -10,24 +10,59 @@ import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.apache.kafka.common.utils.Utils;
 
 /**
- * A JVM of its own for a client that may crash, since a crash is a process killed. It is sent a warm-up and later a
- * life, a line of JSON each; it answers that it is ready, and then with journal entries.
+ * A process of its own for a client: a JVM that can be killed or frozen, or Python with librdkafka. It is sent a
+ * warm-up and later a life, a line of JSON each; it answers that it is ready, and then with journal entries.
  */
 final class ClientProcess {
     private static final String READY = "ready";
+    /** It thaws when its input closes, so that a runner which dies leaves no stopped process behind. */
+    private static final String FREEZER = "trap '' HUP INT TERM; kill -STOP $0; read line; kill -CONT $0";
 
     private final Process process;
     private Thread reader;
+    private Process freezer;
+    private int freezes;
 
-    ClientProcess(WarmUp warmUp) throws IOException {
-        process = Jvm.of(ClientProcess.class, List.of("-Dorg.slf4j.simpleLogger.defaultLogLevel=off"))
-            .redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    ClientProcess(WarmUp warmUp, boolean librdkafka) throws IOException {
+        ProcessBuilder builder = librdkafka ? python()
+            : Jvm.of(ClientProcess.class, List.of("-Dorg.slf4j.simpleLogger.defaultLogLevel=off"));
+        process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
         send(warmUp);
+    }
+
+    private static ProcessBuilder python() {
+        Path root = Path.of(System.getProperty("brokerlab.root"));
+        return new ProcessBuilder(root.resolve(".tools/python/bin/python").toString(), "-B",
+            root.resolve("runner/python/main.py").toString());
+    }
+
+    /** Stops the process with SIGSTOP. It goes on when the last of overlapping freezes is over. */
+    synchronized void freeze(long millis) throws IOException {
+        if (freezes++ == 0) {
+            freezer = new ProcessBuilder("sh", "-c", FREEZER, String.valueOf(process.pid())).start();
+        }
+        CompletableFuture.delayedExecutor(millis, TimeUnit.MILLISECONDS).execute(this::endFreeze);
+    }
+
+    private synchronized void endFreeze() {
+        if (--freezes == 0) {
+            thaw();
+        }
+    }
+
+    private synchronized void thaw() {
+        if (freezer != null) {
+            Utils.closeQuietly(freezer.getOutputStream(), "the freezer's input");
+            freezer.onExit().join();
+        }
     }
 
     void awaitReady() throws IOException {
@@ -51,6 +86,7 @@ final class ClientProcess {
     void kill() throws InterruptedException {
         // Process.destroyForcibly() would also throw away what is still in the pipe.
         process.toHandle().destroyForcibly();
+        thaw();
         process.waitFor();
         if (reader != null) {
             reader.join();

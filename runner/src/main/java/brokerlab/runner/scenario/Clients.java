@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Starts and kills a scenario's clients, and keeps their journal. One that never crashes is a thread of this JVM. */
+/** Starts and kills a scenario's clients, and keeps their journal. Those that can be are threads of this JVM. */
 final class Clients {
     private final Plan plan;
     private final Site site;
@@ -33,14 +33,14 @@ final class Clients {
         this.site = site;
     }
 
-    /** Has every process that may be killed running and warm before time 0. */
+    /** Has every process running and warm before time 0. */
     void spawn(WarmUp warmUp) throws IOException {
-        for (int n = 1; n <= plan.processes(); n++) {
+        for (Plan.Event start : plan.events().stream().filter(event -> event.process() != null).toList()) {
             synchronized (this) {
                 if (!halted) {
-                    String group = plan.warmUp() + n;
+                    String group = plan.warmUp() + start.process();
                     site.footprint().claim(group);
-                    processes.add(new ClientProcess(warmUp.inGroup(group)));
+                    processes.add(new ClientProcess(warmUp.inGroup(group), start.client().librdkafka()));
                 }
             }
         }
@@ -104,6 +104,13 @@ final class Clients {
         if (victim != null) {
             victim.process.kill();
             record(new Entry(at, client, Entry.Kind.EXITED, "crashed", 0, null));
+        }
+    }
+
+    synchronized void freeze(String client, long millis) throws IOException {
+        Running victim = running.get(client);
+        if (victim != null) {
+            victim.process.freeze(millis);
         }
     }
 

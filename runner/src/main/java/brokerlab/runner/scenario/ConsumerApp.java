@@ -8,8 +8,10 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -26,7 +28,7 @@ import org.apache.kafka.common.errors.InterruptException;
 import org.apache.kafka.common.errors.TimeoutException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
-/** Polls, works through the records one by one, and commits in one of the usual styles. */
+/** Polls, works through the records or hands them to a pool, and commits in one of the usual styles. */
 final class ConsumerApp extends App implements ConsumerRebalanceListener {
     private static final long POLL_MS = 1000;
     private static final long BEFORE_REPORT_MS = 20;
@@ -36,19 +38,22 @@ final class ConsumerApp extends App implements ConsumerRebalanceListener {
 
     private final Plan.Consuming spec;
     private final Set<String> sought;
-    /** The consumer is not thread-safe, so a seek waits until the records in hand are done. */
-    private final List<Plan.Event> seeks = new ArrayList<>();
+    /** The consumer is not thread-safe, so a seek, pause or resume waits until the records in hand are done. */
+    private final List<Plan.Event> steering = new ArrayList<>();
     /** What the journal has been told of where each partition goes on. */
     private final Map<TopicPartition, Long> cursors = new HashMap<>();
+    private final Processor processor;
+    /** Null if the polling thread does the work itself. */
+    private final WorkerPool pool;
     private KafkaConsumer<byte[], byte[]> consumer;
-    private long work;
     private boolean stopping;
 
     ConsumerApp(Life life, Consumer<Entry> journal) {
         super(life, journal);
         spec = life.start().client().consumer();
         sought = new HashSet<>(life.sought());
-        work = spec.work();
+        processor = new Processor(this);
+        pool = spec.workers() == 0 ? null : new WorkerPool(this, processor, spec.workers());
     }
 
     @Override
@@ -64,12 +69,18 @@ final class ConsumerApp extends App implements ConsumerRebalanceListener {
             return state;
         } finally {
             Thread.interrupted();
+            if (pool != null) {
+                pool.close();
+            }
+            processor.close();
             consumer.close(CloseOptions.timeout(Duration.ZERO));
         }
     }
 
     private String loop() throws InterruptedException {
-        if (spec.assign().isEmpty()) {
+        if (spec.pattern() != null) {
+            consumer.subscribe(Pattern.compile(Pattern.quote(plan.prefix()) + "(?:" + spec.pattern() + ")"), this);
+        } else if (spec.assign().isEmpty()) {
             consumer.subscribe(spec.subscribe().stream().map(topic -> plan.prefix() + topic).toList(), this);
         } else {
             consumer.assign(spec.assign().stream().map(plan::onCluster).toList());
@@ -77,8 +88,8 @@ final class ConsumerApp extends App implements ConsumerRebalanceListener {
             startFrom(consumer.assignment());
         }
         for (obey(); !stopping; obey()) {
-            seeks.forEach(this::seek);
-            seeks.clear();
+            steering.forEach(this::steer);
+            steering.clear();
             ConsumerRecords<byte[], byte[]> records;
             try {
                 records = consumer.poll(pollTimeout());
@@ -89,9 +100,17 @@ final class ConsumerApp extends App implements ConsumerRebalanceListener {
                 error(fatal);
                 return "failed";
             }
-            if (!records.isEmpty()) {
+            if (!records.isEmpty() && spec.commit().equals("before")) {
+                attempt(consumer::commitSync);
+            }
+            if (pool != null) {
+                handOver(records);
+            } else if (!records.isEmpty()) {
                 process(records);
             }
+        }
+        if (pool != null) {
+            pool.drain();
         }
         commitAfterPoll();
         return "stopped";
@@ -109,8 +128,8 @@ final class ConsumerApp extends App implements ConsumerRebalanceListener {
         while (nextInstructionAt() <= clock.now()) {
             Plan.Event event = instructions.remove();
             switch (event.action()) {
-                case "seek" -> seeks.add(event);
-                case "set" -> work = event.client().consumer().work();
+                case "seek", "pause", "resume" -> steering.add(event);
+                case "set" -> processor.setWork(event.client().consumer().work());
                 case "stop", "remove" -> stopping = true;
                 default -> { }
             }
@@ -118,17 +137,19 @@ final class ConsumerApp extends App implements ConsumerRebalanceListener {
     }
 
     private void process(ConsumerRecords<byte[], byte[]> records) throws InterruptedException {
-        if (spec.commit().equals("before")) {
-            attempt(consumer::commitSync);
-        }
         long until = clock.now();
         for (ConsumerRecord<byte[], byte[]> record : records) {
             obey();
-            // Counted from the last deadline, so that late wake-ups do not add up.
-            until += work;
-            clock.sleepUntil(until);
+            OptionalLong ended = processor.process(record, until);
+            if (ended.isEmpty()) {
+                handBack(records);
+                break;
+            }
+            until = ended.getAsLong();
             TopicPartition partition = new TopicPartition(record.topic(), record.partition());
-            note(Entry.Kind.PROCESSED, plan.inScenario(partition), record.offset());
+            if (Processor.isPoison(record)) {
+                note(Entry.Kind.POSITIONED, plan.inScenario(partition), record.offset() + 1);
+            }
             cursors.put(partition, record.offset() + 1);
             if (spec.commit().equals("each")) {
                 attempt(() -> consumer.commitSync(Map.of(partition, new OffsetAndMetadata(record.offset() + 1))));
@@ -141,8 +162,41 @@ final class ConsumerApp extends App implements ConsumerRebalanceListener {
         }
     }
 
+    /** Stopping in the middle of retries, it seeks back, so that closing does not commit what it never processed. */
+    private void handBack(ConsumerRecords<byte[], byte[]> inHand) {
+        inHand.partitions().forEach(partition -> attempt(() -> consumer.seek(partition, cursors.get(partition))));
+    }
+
+    private void handOver(ConsumerRecords<byte[], byte[]> records) {
+        records.forEach(pool::add);
+        if (!records.isEmpty() || commitsFinished()) {
+            notePositions(ConsumerRecords.empty());
+            commitAfterPoll();
+        }
+    }
+
+    private boolean commitsFinished() {
+        return pool != null && Set.of("finished", "each").contains(spec.commit());
+    }
+
+    private void commitFinished() {
+        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+        pool.takeProgress().forEach((partition, oldest) -> {
+            Long position = position(partition);
+            // After a rebalance the pool may hold records that lie beyond the position.
+            if (position != null) {
+                offsets.put(partition, new OffsetAndMetadata(Math.min(oldest, position)));
+            }
+        });
+        if (!offsets.isEmpty()) {
+            attempt(() -> consumer.commitSync(offsets));
+        }
+    }
+
     private void commitAfterPoll() {
-        if (spec.commit().equals("sync")) {
+        if (commitsFinished()) {
+            commitFinished();
+        } else if (Set.of("sync", "finished").contains(spec.commit())) {
             attempt(consumer::commitSync);
         } else if (spec.commit().equals("async")) {
             attempt(() -> consumer.commitAsync((offsets, failure) -> {
@@ -166,18 +220,23 @@ final class ConsumerApp extends App implements ConsumerRebalanceListener {
     private Long position(TopicPartition partition) {
         try {
             return consumer.position(partition, Duration.ZERO);
-        } catch (TimeoutException notKnownYet) {
+        } catch (TimeoutException | IllegalStateException notKnownOrNotOwned) {
             return null;
         }
     }
 
-    private void seek(Plan.Event event) {
+    private void steer(Plan.Event event) {
         Set<TopicPartition> owned = consumer.assignment();
-        for (TopicPartition partition : event.partition() == null ? owned : Set.of(plan.onCluster(event.partition()))) {
-            if (owned.contains(partition)) {
-                isFirstSeek(partition);
-            }
-            seek(partition, event.to());
+        Set<TopicPartition> named = event.partition() == null ? owned : Set.of(plan.onCluster(event.partition()));
+        switch (event.action()) {
+            case "pause" -> attempt(() -> consumer.pause(named));
+            case "resume" -> attempt(() -> consumer.resume(named));
+            default -> named.forEach(partition -> {
+                if (owned.contains(partition)) {
+                    isFirstSeek(partition);
+                }
+                seek(partition, event.to());
+            });
         }
     }
 

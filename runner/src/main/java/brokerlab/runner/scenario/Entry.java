@@ -22,6 +22,8 @@ record Entry(long at, String client, Kind kind, String text, long number, List<S
         SOUGHT,
         /** The next record of partition {@code text} that it will process is at offset {@code number}. */
         POSITIONED,
+        /** The oldest record of partition {@code text} that its pool has yet to finish; -1 if there is none. */
+        UNFINISHED,
         /** It has finished the record of partition {@code text} at offset {@code number}. */
         PROCESSED
     }

@@ -29,32 +29,51 @@ record Plan(String name, String prefix, String warmUp, List<Long> moments, int p
     }
 
     /** One of {@code producer} and {@code consumer} is set. */
-    record Client(Map<String, String> config, Producing producer, Consuming consumer) {
+    record Client(Map<String, String> config, Producing producer, Consuming consumer, boolean librdkafka) {
         String group() {
             return config.get("group.id");
         }
     }
 
-    record Producing(String topic, long milliRate, Long count, Keys keys, int valueSize, Integer partition) {
+    /** {@code milliSkew} of every 1,000 records take the first key. */
+    record Producing(String topic, long milliRate, Long count, Keys keys, long milliSkew, int valueSize,
+                     Integer partition) {
+        /** Which key the nth record takes. The first key's share is spread evenly through the stream. */
+        long keyNumber(long n) {
+            if (keys == null || milliSkew == 0) {
+                return n;
+            }
+            long others = (keys.listed() == null ? keys.numbered() : keys.listed().size()) - 1;
+            long hot = n * milliSkew / 1000;
+            return others == 0 || (n + 1) * milliSkew / 1000 > hot ? 0 : 1 + (n - hot) % others;
+        }
     }
 
-    /** One of {@code subscribe} and {@code assign} is empty. Partitions are written as in {@code orders-0}. */
-    record Consuming(List<String> subscribe, List<String> assign, long work, String commit, Position startFrom) {
+    /** It has one of {@code subscribe}, {@code pattern} and {@code assign}. A partition is as in {@code orders-0}. */
+    record Consuming(List<String> subscribe, String pattern, List<String> assign, long work, int workers,
+                     String onError, String commit, Position startFrom) {
+        Consuming {
+            onError = onError == null ? "retry" : onError;
+        }
     }
 
     /** One of the three is set; {@code end} is "earliest" or "latest". */
     record Position(Long offset, Long time, String end) {
     }
 
-    record Send(String key, String value, boolean tombstone, Integer partition, long count) {
+    record Send(String key, String value, boolean tombstone, Integer partition, long count, boolean poison, Long work) {
+    }
+
+    record Reset(String group, String topic) {
     }
 
     /**
      * @param client as it is after an add, a start or a set
-     * @param process for a start that a crash may end: the process, from 1, to run it in
+     * @param process for a start that cannot be a thread: the process, from 1, to run it in
+     * @param lasts how long a freeze does
      */
     record Event(long at, String action, String target, Client client, Integer process, Send send, String partition,
-                 Position to, Topic topic) {
+                 Position to, Topic topic, Long lasts, Reset reset) {
     }
 
     long end() {

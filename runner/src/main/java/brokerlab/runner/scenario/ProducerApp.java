@@ -83,7 +83,7 @@ final class ProducerApp extends App {
 
     private void send(Plan.Send request) {
         Integer partition = spec.partition();
-        byte[] key = Values.key(spec.keys(), made);
+        byte[] key = Values.key(spec.keys(), spec.keyNumber(made));
         byte[] value = Values.value(life.start().target(), made, spec.valueSize());
         if (request != null) {
             partition = request.partition() == null ? partition : request.partition();
@@ -92,7 +92,8 @@ final class ProducerApp extends App {
         }
         String identity = Values.identity(value);
         try {
-            producer.send(new ProducerRecord<>(plan.prefix() + spec.topic(), partition, key, value),
+            producer.send(
+                new ProducerRecord<>(plan.prefix() + spec.topic(), partition, key, value, Processor.marks(request)),
                 (metadata, failure) -> completed(identity, failure));
         } catch (InterruptException over) {
             throw over;

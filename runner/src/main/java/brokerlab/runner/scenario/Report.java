@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.kafka.common.Node;
 import org.apache.kafka.common.TopicPartition;
 
@@ -42,6 +43,8 @@ final class Report {
             tally.spec = event.client() == null ? tally.spec : event.client();
             tally.removed |= event.action().equals("remove");
         });
+        plan.events().stream().filter(event -> event.at() <= snapshot.at() && event.reset() != null)
+            .forEach(event -> audit(event.reset().group()));
         journal.stream().filter(entry -> entry.at() <= snapshot.at()).forEach(this::add);
     }
 
@@ -54,7 +57,7 @@ final class Report {
                 tally.state = "running";
                 if (started.group() != null) {
                     tally.audit = audit(started.group());
-                    tally.audit.owe(started.consumer());
+                    tally.audit.owe(entry.client(), started.consumer());
                 }
             }
             case EXITED -> {
@@ -132,7 +135,9 @@ final class Report {
         missing.remove(null);
         long duplicated = 0;
         long reordered = 0;
-        for (String partition : highWatermarks.keySet()) {
+        // A dead letter is a copy, but not the producer's.
+        String own = Pattern.quote(tally.spec.producer().topic()) + "-\\d+";
+        for (String partition : highWatermarks.keySet().stream().filter(name -> name.matches(own)).toList()) {
             // Under acks=0 a record may still have been on its way, so the whole log counts against its loss.
             logs.get(partition).forEach(missing::remove);
             long newest = -1;

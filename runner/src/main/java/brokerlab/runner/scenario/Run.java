@@ -12,6 +12,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** One scenario on a cluster, in real time. */
 final class Run {
@@ -38,7 +39,9 @@ final class Run {
         this.site = site;
         topics = new Topics(plan, site);
         clients = new Clients(plan, site);
-        groups = plan.events().stream().map(Plan.Event::client).filter(Objects::nonNull).map(Plan.Client::group)
+        groups = Stream.concat(
+            plan.events().stream().map(Plan.Event::client).filter(Objects::nonNull).map(Plan.Client::group),
+            plan.events().stream().map(Plan.Event::reset).filter(Objects::nonNull).map(Plan.Reset::group))
             .filter(Objects::nonNull).collect(Collectors.toSet());
     }
 
@@ -49,7 +52,7 @@ final class Run {
         clients.spawn(warmUp);
     }
 
-    Outcome play(Clock clock) throws ExecutionException, InterruptedException {
+    Outcome play(Clock clock) throws ExecutionException, InterruptedException, IOException {
         for (Plan.Topic topic : plan.topics()) {
             if (topic.prefill() != null) {
                 topics.prefill(topic, clock);
@@ -88,7 +91,7 @@ final class Run {
         lateMs = Math.max(lateMs, clock.now() - at);
     }
 
-    private void perform(int index, Clock clock) throws InterruptedException {
+    private void perform(int index, Clock clock) throws InterruptedException, IOException {
         Plan.Event event = plan.events().get(index);
         switch (event.action()) {
             case "start" -> clients.start(index, event.at(), clock);
@@ -102,7 +105,16 @@ final class Run {
                 topics.alter(event.topic());
                 return null;
             });
-            case "add", "send", "seek", "set" -> { }
+            case "add_partitions" -> administer(() -> {
+                topics.grow(event.topic());
+                return null;
+            });
+            case "reset_offsets" -> administer(() -> {
+                OffsetReset.perform(plan, site, event, clock);
+                return null;
+            });
+            case "freeze" -> clients.freeze(event.target(), event.at() + event.lasts() - clock.now());
+            case "add", "send", "seek", "pause", "resume", "set" -> { }
             default -> throw new IllegalArgumentException("the runner cannot do " + event.action());
         }
     }

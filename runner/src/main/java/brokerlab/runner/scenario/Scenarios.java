@@ -53,9 +53,9 @@ public final class Scenarios {
 
     private static Answer onLocal(Request request) throws IOException, InterruptedException, ExecutionException {
         try (LocalCluster cluster = LocalCluster.start(request.brokers(), request.config())) {
-            CoordinatorLog coordinators = new CoordinatorLog();
-            cluster.onLog(coordinators::read);
             Admin admin = Admin.create(cluster.connection());
+            CoordinatorLog coordinators = new CoordinatorLog(admin);
+            cluster.onLog(coordinators::read);
             Site site = new Site(cluster.connection(), admin, request.brokers(), new Footprint(admin), coordinators);
             return new Scenarios(request, site).run(request.config());
         }

@@ -12,6 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.kafka.clients.admin.AlterConfigOp;
 import org.apache.kafka.clients.admin.ConfigEntry;
+import org.apache.kafka.clients.admin.NewPartitions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
@@ -57,6 +58,15 @@ final class Topics {
             (key, value) -> changes.add(new AlterConfigOp(new ConfigEntry(key, value), AlterConfigOp.OpType.SET)));
         ConfigResource resource = new ConfigResource(ConfigResource.Type.TOPIC, plan.prefix() + topic.name());
         site.admin().incrementalAlterConfigs(Map.of(resource, changes)).all().get();
+    }
+
+    synchronized void grow(Plan.Topic topic) throws ExecutionException, InterruptedException {
+        String name = plan.prefix() + topic.name();
+        int before = created.put(topic.name(), topic).partitions();
+        NewPartitions request = topic.replicas() == null ? NewPartitions.increaseTo(topic.partitions())
+            : NewPartitions.increaseTo(topic.partitions(), topic.replicas().subList(before, topic.partitions()));
+        site.admin().createPartitions(Map.of(name, request)).all().get();
+        site.awaitLeaders(name, topic.partitions());
     }
 
     synchronized List<String> names() {
