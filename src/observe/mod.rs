@@ -6,11 +6,15 @@ mod causes;
 mod console;
 mod delivery;
 mod digest;
+mod journal;
 mod ledger;
+mod lives;
 mod ownership;
 mod ranges;
 mod story;
 mod timeline;
+mod trace;
+mod trends;
 mod writes;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -19,15 +23,22 @@ pub use causes::{Anomaly, Cause, Stall};
 pub use console::{Console, ConsoleEntry};
 pub use delivery::{Audit, Reading};
 pub use digest::Digest;
+pub use journal::Journal;
 pub use ledger::{Audience, Ledger};
+pub use lives::{Befell, Lives};
 pub use ownership::Rebalance;
 pub use story::{Line, Story, Tone, join};
 pub use timeline::Timeline;
+pub use trace::{Purpose, Trace, Way};
+pub use trends::{Point, Trends};
 
-use crate::node::{ClientFact, ClusterFact};
+use crate::node::{ClientFact, ClusterFact, Effect, Peer};
 use crate::protocol::{Millis, Name};
 
 const TRAFFIC_KEPT: usize = 128;
+// Roughly what an entry of each journal takes in memory.
+const HAPPENING_BYTES: i64 = 56;
+const EXCHANGE_BYTES: i64 = 192;
 
 #[derive(Clone, Debug, Default)]
 pub struct Observer {
@@ -43,6 +54,9 @@ pub struct Recent {
     pub story: Story,
     pub timeline: Timeline,
     pub consoles: BTreeMap<Name, Console>,
+    pub lives: Lives,
+    pub trace: Trace,
+    pub trends: Trends,
     /// What clients did last, oldest first.
     pub traffic: VecDeque<Traffic>,
     /// How many client facts there have been.
@@ -65,9 +79,35 @@ fn push_bounded<T>(history: &mut VecDeque<T>, entry: T, bound: usize) {
     history.push_back(entry);
 }
 
+impl Recent {
+    /// An estimate of the memory in its journals that an earlier copy does not share.
+    pub fn unshared_bytes(&self, earlier: Option<&Self>) -> i64 {
+        self.lives.0.unshared(earlier.map(|earlier| &earlier.lives.0)) * HAPPENING_BYTES
+            + self.trace.unshared(earlier.map(|earlier| &earlier.trace)) * EXCHANGE_BYTES
+    }
+}
+
 impl Observer {
+    /// Listens in on clients' connections. Messages are no facts, and leave the digest alone.
+    pub fn overhear(&mut self, now: Millis, client: Option<&Name>, effect: &Effect) {
+        let trace = &mut self.recent.trace;
+        match (effect, client) {
+            (Effect::Request(connection, request), Some(client)) => trace.request(now, client, *connection, request),
+            (Effect::Response(connection, response), _) if matches!(connection.peer, Peer::Process(_)) => {
+                trace.response(now, *connection, response);
+            }
+            (Effect::Close(connection), _) => trace.closed(*connection),
+            _ => {}
+        }
+    }
+
     pub fn cluster(&mut self, now: Millis, fact: ClusterFact) {
         self.digest.add(&(now, &fact));
+        self.recent.trends.advance(now, &self.ledger);
+        self.recent.lives.cluster(now, &fact, &self.ledger);
+        if matches!(fact, ClusterFact::Rebooted) {
+            self.recent.trace.rebooted(now);
+        }
         self.recent.story.cluster(now, &fact, &self.ledger);
         self.recent.timeline.cluster(now, &fact);
         self.ledger.look_into_cluster(now, &fact);
@@ -84,6 +124,13 @@ impl Observer {
         }
         let recent = &mut self.recent;
         recent.facts += 1;
+        recent.trends.advance(now, &self.ledger);
+        recent.lives.client(now, client, &fact);
+        match &fact {
+            ClientFact::Processed(records) => recent.trends.processed(now, client, records, &self.ledger),
+            ClientFact::Listener(callback, partitions) => recent.trace.callback(now, client, *callback, partitions),
+            _ => {}
+        }
         recent.story.client(now, client, &fact, &self.ledger);
         recent.timeline.client(now, client, &fact, &self.ledger);
         self.ledger.look_into_client(now, client, &fact);

@@ -225,20 +225,23 @@ fn failure_key(exception: Exception) -> &'static str {
 fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> Option<Line> {
     use RebalanceReason::*;
     let about = |tone, key, member_id| Line::new(now, tone, key, ledger.client_of_member(member_id));
+    let expired = |key, member_id| {
+        let brokers = ledger.keeps_member_id(member_id);
+        let setting = if brokers { "group.consumer.session.timeout.ms" } else { "session.timeout.ms" };
+        about(Tone::Risk, key, member_id).with("setting", setting)
+    };
     Some(match fact {
         GroupFact::RebalanceStarted { reason, member_id, .. } => match reason {
             MemberJoined => about(Tone::Change, "story.rebalance.joined", member_id),
             MemberLeft | PollTimeout => about(Tone::Change, "story.rebalance.left", member_id),
-            SessionTimeout => about(Tone::Risk, "story.rebalance.expired", member_id),
+            SessionTimeout => expired("story.rebalance.expired", member_id),
             PartitionsRevoked => about(Tone::Change, "story.rebalance.second-round", member_id),
             MetadataChanged => about(Tone::Change, "story.rebalance.metadata", member_id),
             SubscriptionChanged => about(Tone::Change, "story.rebalance.subscription", member_id),
             RebalanceTimeout => about(Tone::Risk, "story.removed-late", member_id),
             MemberRejoined | StoreFailed => about(Tone::Change, "story.rebalance.rejoined", member_id),
         },
-        GroupFact::MemberRemoved { reason: SessionTimeout, member_id } => {
-            about(Tone::Risk, "story.removed-expired", member_id)
-        }
+        GroupFact::MemberRemoved { reason: SessionTimeout, member_id } => expired("story.removed-expired", member_id),
         GroupFact::MemberRemoved { reason: RebalanceTimeout, member_id } => {
             about(Tone::Risk, "story.removed-late", member_id)
         }
@@ -258,6 +261,8 @@ fn group_line(now: Millis, group: &Name, fact: &GroupFact, ledger: &Ledger) -> O
                 && ledger.groups.get(group).is_some_and(|books| books.ownership.owned().next().is_some())
             {
                 "story.assigned-cooperatively"
+            } else if assignment.iter().any(|(member_id, _)| ledger.keeps_member_id(member_id)) {
+                "story.assigned-epoch"
             } else {
                 "story.assigned"
             };

@@ -200,6 +200,7 @@ impl World {
     fn carry_out(&mut self, client: Option<&Name>, effects: Vec<Effect>) {
         let arrival = self.now + self.cluster.latency;
         for effect in effects {
+            self.observer.overhear(self.now, client, &effect);
             match effect {
                 Effect::Request(connection, request) => {
                     self.network.send(Peer::Broker(connection.broker), Input::Request(connection, request), arrival);

@@ -13,6 +13,7 @@ use super::dialogs::Dialogs;
 use super::header::{Header, Heading, Intro};
 use super::inspector::Inspector;
 use super::notice::{Notice, Trouble};
+use super::panes::Panes;
 use super::stage::{Painter, StagePanel};
 use super::story::{Delivery, StoryList};
 use super::text::{code_spans, t};
@@ -57,6 +58,7 @@ struct Snapshot {
     scenario: Rc<Scenario>,
     selectable: Rc<[(Name, Selection)]>,
     inspection: Option<Rc<Inspection>>,
+    pane: Option<Rc<Pane>>,
 }
 
 pub struct App {
@@ -73,8 +75,9 @@ pub struct App {
     dialog: Option<Dialog>,
     explanation: Option<(Element, &'static str)>,
     complaint: Option<String>,
-    /// The inspector may be out of sight, as on a phone.
-    reveal_inspector: bool,
+    choice: PaneChoice,
+    /// What was asked for may be out of sight, as on a phone.
+    reveal: Option<NodeRef>,
     painter: Painter,
     theme: Option<Theme>,
     watch: Option<Watch>,
@@ -82,6 +85,7 @@ pub struct App {
     stage: NodeRef,
     timeline: NodeRef,
     inspector: NodeRef,
+    panes: NodeRef,
     tip: NodeRef,
 }
 
@@ -105,7 +109,8 @@ impl Component for App {
             dialog: None,
             explanation: None,
             complaint: None,
-            reveal_inspector: false,
+            choice: PaneChoice::default(),
+            reveal: None,
             painter: Painter::default(),
             theme: None,
             watch: None,
@@ -113,6 +118,7 @@ impl Component for App {
             stage: NodeRef::default(),
             timeline: NodeRef::default(),
             inspector: NodeRef::default(),
+            panes: NodeRef::default(),
             tip: NodeRef::default(),
         };
         app.look(true);
@@ -127,7 +133,7 @@ impl Component for App {
                 if let Selection::Client(id) = &selection {
                     self.audience = audience_of(&self.lab.playground.state().world, id).or(self.audience.take());
                 }
-                (self.selection, self.details, self.reveal_inspector) = (Some(selection), true, true);
+                (self.selection, self.details, self.reveal) = (Some(selection), true, Some(self.inspector.clone()));
             }
             Msg::Act(Action::Go(page)) => {
                 self.page = page;
@@ -137,6 +143,9 @@ impl Component for App {
             }
             Msg::Act(Action::Focus(audience)) => self.audience = Some(audience),
             Msg::Act(Action::ShowDetails(details)) => self.details = details,
+            Msg::Act(Action::Show(kind)) => (self.choice.kind, self.reveal) = (kind, Some(self.panes.clone())),
+            Msg::Act(Action::Filter(filter)) => self.choice.filter = filter,
+            Msg::Act(Action::Browse(place)) => self.choice.place = place,
             Msg::Act(Action::Open(dialog)) => self.dialog = dialog,
             Msg::Act(Action::Explain(explanation)) => self.explanation = explanation,
             Msg::Act(Action::Complain(complaint)) => self.complaint = complaint,
@@ -203,11 +212,10 @@ impl Component for App {
         self.painter.paint(&now.stage, self.selection.as_ref(), theme);
         timeline::paint(&self.timeline, &now.ownership, self.details, theme);
         self.place_tip();
-        if let Some(inspector) = self.inspector.cast::<Element>().filter(|_| std::mem::take(&mut self.reveal_inspector))
-        {
+        if let Some(wanted) = self.reveal.take().and_then(|node| node.cast::<Element>()) {
             let options = ScrollIntoViewOptions::new();
             options.set_block(ScrollLogicalPosition::Nearest);
-            inspector.scroll_into_view_with_scroll_into_view_options(&options);
+            wanted.scroll_into_view_with_scroll_into_view_options(&options);
         }
     }
 }
@@ -225,10 +233,13 @@ impl App {
                             <StoryList narration={now.narration.clone()} most={2} />
                         }
                     </div>
-                    <Timeline canvas={self.timeline.clone()} scale={Scale::of(&now.ownership)} now={now.position.0} horizon={now.position.1} />
+                    if details {
+                        <Panes kind={self.choice.kind} pane={now.pane.clone()} node={self.panes.clone()} />
+                    }
+                    <Timeline canvas={self.timeline.clone()} slim={now.pane.is_some()} scale={Scale::of(&now.ownership)} now={now.position.0} horizon={now.position.1} />
                 </section>
                 if details {
-                    <aside>
+                    <aside class={matches!(self.selection, Some(Selection::Record(..))).then_some("on-record")}>
                         <Delivery audit={now.audit} audience={now.stage.audience.clone()} />
                         <section class="panel why">
                             <h2>{ t("story.title") }</h2>
@@ -254,6 +265,7 @@ impl App {
         let state = playground.state();
         if self.epoch.replace(state.epoch) != Some(state.epoch) {
             (self.selection, self.audience, self.painter, self.snapshot) = (None, None, Painter::default(), None);
+            self.choice = PaneChoice { kind: self.choice.kind, ..PaneChoice::default() };
             let warnings = state.world.scenario().warnings();
             self.complaint =
                 (!warnings.is_empty()).then(|| warnings[..warnings.len().min(WARNINGS_SHOWN)].join(". ") + ".");
@@ -278,9 +290,18 @@ impl App {
             {
                 Some(Err(chunks)) => {
                     missing = Some(chunks);
-                    self.snapshot.take().and_then(|old| old.inspection)
+                    self.snapshot.as_ref().and_then(|old| old.inspection.clone())
                 }
                 Some(Ok(inspection)) => inspection.map(Rc::new),
+                None => None,
+            };
+            let worlds = (world, state.history.latest(world));
+            let pane = match self.details.then(|| Pane::new(worlds, &state.store, &self.choice, selection, audience)) {
+                Some(Err(chunks)) => {
+                    missing = Some(chunks);
+                    self.snapshot.as_ref().and_then(|old| old.pane.clone())
+                }
+                Some(Ok(pane)) => pane.map(Rc::new),
                 None => None,
             };
             self.snapshot = Some(Snapshot {
@@ -301,6 +322,7 @@ impl App {
                 scenario: world.scenario().clone(),
                 selectable,
                 inspection,
+                pane,
                 stage,
             });
         } else if let Some(theme) = &self.theme {

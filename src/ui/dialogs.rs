@@ -1,4 +1,4 @@
-//! The small forms: send a record, seek, and add a producer, a topic or a group.
+//! The small forms: one for each event that needs more than a click.
 
 use serde_json::Value;
 use web_sys::HtmlDialogElement;
@@ -67,10 +67,28 @@ fn questions(form: &Form, world: &World) -> (String, &'static str, Vec<Question>
         Form::Send(id) => (
             plain("send.title", &[("who", id)]),
             "send.submit",
-            vec![text("ask.key", ""), text("ask.value", ""), text("ask.count", "1")],
+            vec![
+                text("ask.key", ""),
+                text("ask.value", ""),
+                text("ask.count", "1"),
+                pick("ask.poison", vec!["false".into(), "true".into()]),
+                text("ask.work", ""),
+            ],
         ),
         Form::Seek(id) => {
             (plain("seek.title", &[("who", id)]), "seek", vec![text("ask.to", "earliest"), text("ask.partition", "")])
+        }
+        Form::Freeze(id) => (plain("freeze.title", &[("who", id)]), "freeze", vec![text("ask.for", "10s")]),
+        Form::Isolate(id) => (plain("isolate.title", &[("who", id)]), "isolate", vec![text("ask.for", "10s")]),
+        Form::AddPartitions(name) => {
+            let total = (world.partitions(name).count() + 1).to_string();
+            (plain("grow.title", &[("who", name)]), "add", vec![text("ask.total", &total)])
+        }
+        Form::ResetOffsets(group) => {
+            (plain("reset.title", &[("who", group)]), "reset", vec![topic(), text("ask.to", "earliest")])
+        }
+        Form::RollingRestart(group) => {
+            (plain("roll.title", &[("who", group)]), "roll", vec![text("ask.every", "10s"), text("ask.down", "2s")])
         }
         Form::NewProducer => {
             (t("add.producer.title").into(), "add", vec![topic(), text("ask.rate", "2"), text("ask.keys", "12")])
@@ -87,7 +105,16 @@ fn questions(form: &Form, world: &World) -> (String, &'static str, Vec<Question>
 
 fn event(form: &Form, world: &World, answers: &[String]) -> Value {
     match form {
-        Form::Send(id) => commands::send(id, &answers[0], &answers[1], &answers[2]),
+        Form::Send(id) => commands::marked(
+            commands::send(id, &answers[0], &answers[1], &answers[2]),
+            answers[3] == "true",
+            &answers[4],
+        ),
+        Form::Freeze(id) => commands::strike("freeze", id, &answers[0]),
+        Form::Isolate(id) => commands::strike("isolate", id, &answers[0]),
+        Form::AddPartitions(topic) => commands::add_partitions(topic, &answers[0]),
+        Form::ResetOffsets(group) => commands::reset_offsets(group, &answers[0], &answers[1]),
+        Form::RollingRestart(group) => commands::rolling_restart(group, &answers[0], &answers[1]),
         Form::Seek(id) => commands::seek(id, &answers[1], &answers[0]),
         Form::NewProducer => commands::add_producer(world, &answers[0], &answers[1], &answers[2]),
         Form::NewTopic => commands::create_topic(&answers[0], &answers[1]),

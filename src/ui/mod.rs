@@ -11,6 +11,7 @@ mod editor;
 mod header;
 mod inspector;
 mod notice;
+mod panes;
 mod presets;
 mod stage;
 mod story;
@@ -28,7 +29,7 @@ use yew::prelude::*;
 
 use crate::observe::Audience;
 use crate::protocol::Name;
-use crate::view::Selection;
+use crate::view::{Filter, PaneKind, Place, Selection};
 use crate::web::{Api, DEFAULT_CACHE_BYTES, Host, Playground};
 
 /// Opens the workspace and mounts the page in `root`.
@@ -54,6 +55,9 @@ enum Action {
     Select(Selection),
     Focus(Audience),
     ShowDetails(bool),
+    Show(PaneKind),
+    Filter(Filter),
+    Browse(Place),
     Open(Option<Dialog>),
     /// An explanation, and the element to show it beside.
     Explain(Option<(web_sys::Element, &'static str)>),
@@ -77,6 +81,11 @@ enum Dialog {
 enum Form {
     Send(Name),
     Seek(Name),
+    Freeze(Name),
+    Isolate(Name),
+    AddPartitions(Name),
+    ResetOffsets(Name),
+    RollingRestart(Name),
     NewProducer,
     NewTopic,
     NewGroup,
@@ -130,7 +139,7 @@ impl Lab {
         })
     }
 
-    /// `start`, `stop`, `crash` or `remove`, one after another.
+    /// `start`, `stop`, `crash`, `remove`, `pause` or `resume`, one after another.
     fn acts_on<E: 'static>(&self, verbs: &'static [&'static str], client: &Name) -> Callback<E> {
         let client = client.clone();
         self.dispatches(move |_| verbs.iter().map(|verb| crate::view::commands::act(verb, &client)).collect())

@@ -3,8 +3,9 @@
 use yew::prelude::*;
 
 use super::text::{rich, rich_line, t};
+use super::{Action, use_lab};
 use crate::observe::{Audience, Audit, Line, Tone};
-use crate::view::{Narration, clock};
+use crate::view::{Narration, PaneKind, clock};
 
 pub fn tone_class(tone: Tone) -> &'static str {
     match tone {
@@ -61,6 +62,7 @@ pub struct DeliveryProps {
 
 #[component]
 pub fn Delivery(DeliveryProps { audit, audience }: &DeliveryProps) -> Html {
+    let explain = use_lab().on(Action::Show(PaneKind::Causes));
     let count = |key, count: i64, tone| html!(<div data-testid={key}><dd class={(count > 0).then_some(tone)}>{ count }</dd><dt>{ rich(key, &[]) }</dt></div>);
     html! {
         <section class="panel delivery">
@@ -70,6 +72,9 @@ pub fn Delivery(DeliveryProps { audit, audience }: &DeliveryProps) -> Html {
                     <span class="name">{ &**name }</span>
                 }
             </h2>
+            if audit.duplicated + audit.skipped > 0 {
+                <button class="chip" onclick={explain}>{ t("delivery.why") }</button>
+            }
             <dl>
                 { count("delivery.processed", audit.processed, "routine") }
                 { count("delivery.pending", audit.pending, "routine") }

@@ -70,7 +70,7 @@ fn terms(text: &'static str, values: Values) -> Html {
 
 /// Code that explains itself if it is the name of a Kafka setting.
 pub fn setting(name: &str) -> Html {
-    match Scope::ALL.into_iter().find_map(|scope| scope.key(name)) {
+    match Scope::ALL.into_iter().chain(Scope::LIBRDKAFKA).find_map(|scope| scope.key(name)) {
         Some(key) => html!(<Term tip={key.help}><code>{ name }</code></Term>),
         None => html!(<code>{ name }</code>),
     }
@@ -82,6 +82,11 @@ pub fn code_spans(text: &str) -> Html {
         .enumerate()
         .map(|(index, run)| if index % 2 == 1 { html!(<code>{ run }</code>) } else { run.into() })
         .collect()
+}
+
+/// Like [`code_spans`], with settings that explain themselves.
+pub fn setting_spans(text: &str) -> Html {
+    text.split('`').enumerate().map(|(index, run)| if index % 2 == 1 { setting(run) } else { run.into() }).collect()
 }
 
 fn with_values<T>(line: &Line, render: impl Fn(&'static str, Values) -> T) -> T {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{HeldFetch, Member, rate};
+use super::{HeldFetch, Member, rate, seconds};
 use crate::app::{Activity, App, Keys, ProducerSpec};
-use crate::node::Peer;
+use crate::node::{Fault, Peer};
 use crate::observe::{Line, Tone};
 use crate::protocol::*;
 use crate::sim::{Client, ClientState, World};
@@ -72,8 +72,17 @@ fn idle_status(client: &Client) -> (Tone, &'static str) {
     }
 }
 
+/// For a client that is frozen or isolated.
+fn fault_status(client: &Client, now: Millis) -> Option<Line> {
+    let status = |(fault, key)| {
+        let left = seconds(client.struck_until(fault)? - now);
+        Some(Line::new(0, Tone::Trouble, key, client.spec.id()).with("left", left))
+    };
+    [(Fault::Freeze, "status.frozen"), (Fault::Isolate, "status.isolated")].into_iter().find_map(status)
+}
+
 impl ProducerCard {
-    pub(super) fn new(client: &Client, spec: &ProducerSpec) -> Self {
+    pub(super) fn new(client: &Client, spec: &ProducerSpec, now: Millis) -> Self {
         let app = if let Some(App::Producer(app)) = client.app() { Some(app) } else { None };
         let (tone, key) = match app {
             None => idle_status(client),
@@ -91,7 +100,7 @@ impl ProducerCard {
             id: spec.id.clone(),
             topic: spec.topic.clone(),
             state: client.state,
-            status,
+            status: fault_status(client, now).unwrap_or(status),
             keyed: spec.keys != Keys::Null,
             acks: app.map_or(&spec.settings, |app| &app.settings).get("acks").unwrap_or("all").into(),
             unacknowledged: app.map_or(0, |app| app.producer.buffered().0),
@@ -104,6 +113,32 @@ impl Member<'_> {
     pub(super) fn session_expires(&self, world: &World) -> Option<Millis> {
         let member_id = world.observer().ledger.tally(&self.spec.id)?.member_id.as_ref()?;
         world.describe_group(self.spec.config.group_id.as_ref()?)?.session_expires(member_id)
+    }
+
+    /// The setting that ends its session, and the value.
+    pub(super) fn session_timeout(&self, world: &World) -> (&'static str, Millis) {
+        match self.spec.config.group_protocol {
+            GroupProtocol::Classic => ("session.timeout.ms", self.spec.config.session_timeout_ms),
+            GroupProtocol::Consumer => {
+                ("group.consumer.session.timeout.ms", world.cluster().config.group_consumer_session_timeout_ms)
+            }
+        }
+    }
+
+    /// A static member that has closed, and so has not left the group.
+    pub(super) fn is_away(&self) -> bool {
+        self.spec.config.group_instance_id.is_some() && self.client.state == ClientState::Stopped
+    }
+
+    /// The poison record that it is trying again.
+    pub(super) fn retrying(&self) -> Option<(&TopicPartition, Offset)> {
+        let records = &self.app?.workers.running().find(|job| job.retrying)?.records;
+        Some((&records.partition, records.offsets.start))
+    }
+
+    pub(super) fn paused(&self) -> impl Iterator<Item = &TopicPartition> {
+        let consumers = self.app.into_iter().map(|app| &app.consumer);
+        consumers.flat_map(|consumer| consumer.assignment().filter(|partition| consumer.is_paused(partition)))
     }
 
     pub(super) fn held_fetch(&self, broker: BrokerId, world: &World) -> Option<HeldFetch> {
@@ -123,8 +158,19 @@ impl Member<'_> {
     fn status(&self, joining: bool, session: bool) -> Line {
         let line = |(tone, key)| Line::new(0, tone, key, &self.spec.id);
         let Some(app) = self.app else {
-            return line(if session { (Tone::Trouble, "status.dead-member") } else { idle_status(self.client) });
+            return line(match session {
+                true if self.is_away() => (Tone::Risk, "status.away"),
+                true => (Tone::Trouble, "status.dead-member"),
+                false => idle_status(self.client),
+            });
         };
+        if let Some((partition, offset)) = self.retrying() {
+            return line((Tone::Trouble, "status.retrying")).with("partition", partition).with("offset", offset);
+        }
+        let busy = app.workers.running().count();
+        if self.spec.workers > 0 && busy > 0 {
+            return line((Tone::Routine, "status.pool")).with("busy", busy).count(self.spec.workers);
+        }
         if let Some((partition, offset)) = self.in_work() {
             return line((Tone::Routine, "status.processing")).with("partition", partition).with("offset", offset);
         }
@@ -133,8 +179,10 @@ impl Member<'_> {
             Activity::Committing => (Tone::Routine, "status.committing"),
             _ if joining => (Tone::Risk, "status.joining"),
             _ if app.consumer.assignment().next().is_none() => (Tone::Routine, "status.idle"),
+            _ if self.paused().next().is_some() => (Tone::Risk, "status.paused"),
             _ => (Tone::Routine, "status.polling"),
         })
+        .items(self.paused())
     }
 
     pub(super) fn card(&self, world: &World) -> ConsumerCard {
@@ -147,14 +195,15 @@ impl Member<'_> {
         // Inside poll() that timer stands at its full length.
         let in_group = status.as_ref().filter(|_| !joining && self.spec.source.subscribes());
         let poll_deadline = in_group.map(|status| status.poll_deadline.unwrap_or(now + config.max_poll_interval_ms));
-        let session = countdown("session.timeout.ms", config.session_timeout_ms, self.session_expires(world));
+        let (setting, timeout) = self.session_timeout(world);
+        let session = countdown(setting, timeout, self.session_expires(world));
         let assigned = self.app.into_iter().flat_map(|app| app.consumer.assignment());
         let leaders: BTreeSet<_> = assigned.filter_map(|partition| Some(world.metadata(partition)?.leader)).collect();
         ConsumerCard {
             id: self.spec.id.clone(),
             hue: self.hue,
             state: self.client.state,
-            status: self.status(joining, session.is_some()),
+            status: fault_status(self.client, now).unwrap_or_else(|| self.status(joining, session.is_some())),
             buffer: Held::of(status.iter().flat_map(|status| &status.buffered).map(|(_, offsets)| offsets.clone())),
             in_hand: Held::of(
                 self.app

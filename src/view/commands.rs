@@ -3,14 +3,14 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Field, all_members, members};
-use crate::app::{ClientSpec, Source};
+use super::{Assignor, Field, all_members, members};
+use crate::app::{ClientSpec, ConsumerSpec, Source};
 use crate::observe::Audience;
-use crate::protocol::{GroupState, Name, Strategy};
+use crate::protocol::{GroupProtocol, GroupState, Name};
 use crate::scenario::Action;
 use crate::sim::{Client, ClientState, World};
 
-/// `start`, `stop`, `crash` or `remove`.
+/// `start`, `stop`, `crash`, `remove`, `pause` or `resume`.
 pub fn act(verb: &str, target: &str) -> Value {
     json!({ "do": verb, "target": target })
 }
@@ -39,13 +39,41 @@ pub fn send(producer: &str, key: &str, value: &str, count: &str) -> Value {
     json!({ "do": "send", "target": producer, "key": given(key), "value": given(value), "count": given(count.trim()) })
 }
 
+/// A `send` whose records make processing throw, or take their own time.
+pub fn marked(mut send: Value, poison: bool, work: &str) -> Value {
+    send["poison"] = json!(poison.then_some(true));
+    send["work"] = json!(Some(work.trim()).filter(|work| !work.is_empty()));
+    send
+}
+
+/// `freeze` or `isolate`.
+pub fn strike(verb: &str, target: &str, lasts: &str) -> Value {
+    json!({ "do": verb, "target": target, "for": lasts.trim() })
+}
+
+pub fn add_partitions(topic: &str, total: &str) -> Value {
+    json!({ "do": "add_partitions", "topic": topic, "partitions": total.trim() })
+}
+
+pub fn reset_offsets(group: &str, topic: &str, to: &str) -> Value {
+    json!({ "do": "reset_offsets", "group": group, "topic": topic, "to": position(to) })
+}
+
+pub fn rolling_restart(group: &str, every: &str, down: &str) -> Value {
+    json!({ "do": "rolling_restart", "group": group, "every": every.trim(), "down": down.trim() })
+}
+
 /// A bare number is an offset; anything with a unit is a time.
-pub fn seek(consumer: &str, partition: &str, to: &str) -> Value {
+fn position(to: &str) -> Value {
     let to = to.trim();
     let is_time =
         to.starts_with(|first: char| first == '-' || first.is_ascii_digit()) && to.ends_with(char::is_alphabetic);
+    if is_time { json!({ "time": to }) } else { json!(to) }
+}
+
+pub fn seek(consumer: &str, partition: &str, to: &str) -> Value {
     let partition = Some(partition.trim()).filter(|partition| !partition.is_empty());
-    json!({ "do": "seek", "target": consumer, "partition": partition, "to": if is_time { json!({ "time": to }) } else { json!(to) } })
+    json!({ "do": "seek", "target": consumer, "partition": partition, "to": position(to) })
 }
 
 pub fn create_topic(name: &str, partitions: &str) -> Value {
@@ -112,13 +140,13 @@ pub fn add_member(world: &World, audience: &Audience) -> Option<Value> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct StrategySwitch {
     pub group: Name,
-    pub strategy: Strategy,
+    pub strategy: Assignor,
     stopped: Vec<Name>,
 }
 
 impl StrategySwitch {
     /// The switch, and its first events.
-    pub fn begin(world: &World, group: &Name, strategy: Strategy, unfinished: Option<&Self>) -> (Self, Vec<Value>) {
+    pub fn begin(world: &World, group: &Name, strategy: Assignor, unfinished: Option<&Self>) -> (Self, Vec<Value>) {
         let mut stopped = unfinished.map(|switch| switch.stopped.clone()).unwrap_or_default();
         let mut events = Vec::new();
         for member in members(world).filter(|member| member.spec.config.group_id.as_ref() == Some(group)) {
@@ -127,9 +155,17 @@ impl StrategySwitch {
                 stopped.push(id.clone());
                 events.push(act("stop", id));
             }
-            events.push(
-                json!({ "do": "set", "target": id, "config": { "partition.assignment.strategy": strategy.name() } }),
-            );
+            let is_classic = |spec: &ConsumerSpec| spec.config.group_protocol == GroupProtocol::Classic;
+            let config = match (strategy, &member.client.spec) {
+                (Assignor::Server(_), _) => {
+                    json!({ "group.protocol": "consumer", "group.remote.assignor": strategy.name() })
+                }
+                (_, ClientSpec::Consumer(next)) if !is_classic(next) => {
+                    json!({ "group.protocol": "classic", "partition.assignment.strategy": strategy.name() })
+                }
+                _ => json!({ "partition.assignment.strategy": strategy.name() }),
+            };
+            events.push(json!({ "do": "set", "target": id, "config": config }));
         }
         (Self { group: group.clone(), strategy, stopped }, events)
     }

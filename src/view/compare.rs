@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Ownership;
 use crate::app::{ClientSpec, CommitStyle};
 use crate::config::{Key, Kind, Scope};
-use crate::node::Fault;
+use crate::node::{Fault, OnError};
 use crate::observe::{Audience, Line, Tone};
 use crate::protocol::{Millis, Name, Strategy};
 use crate::scenario::edit::{STRATEGY, Setting, UNIFORM};
@@ -20,8 +20,14 @@ const MARKS_SHOWN: usize = 40;
 pub fn variables() -> impl Iterator<Item = (Scope, &'static str)> {
     let scopes = [Scope::Consumer, Scope::Producer, Scope::Topic, Scope::Broker];
     let keys = scopes.into_iter().flat_map(|scope| scope.keys().iter().map(move |key| (scope, key)));
+    let own_keys = |scope: Scope| {
+        let is_own = |key: &&Key| Scope::ALL.into_iter().all(|other| other.key(key.name).is_none());
+        scope.keys().iter().filter(is_own).map(move |key| (scope, key))
+    };
+    let keys = keys.chain(Scope::LIBRDKAFKA.into_iter().flat_map(own_keys));
     let keys = keys.filter(|(_, key)| !matches!(key.kind, Kind::Text | Kind::Strategies));
-    [(Scope::Consumer, "commit"), (Scope::Consumer, "work")]
+    ["commit", "work", "workers", "on_error"]
+        .map(|name| (Scope::Consumer, name))
         .into_iter()
         .chain(keys.map(|(scope, key)| (scope, key.name)))
 }
@@ -47,6 +53,8 @@ pub fn suggested_values(scenario: &Scenario, setting: &str) -> String {
                 |client: &ClientSpec| if let ClientSpec::Consumer(spec) = client { Some(spec.work) } else { None };
             multiples(scenario.clients.iter().find_map(work).unwrap_or(0)).map(|ms| format!("{ms}ms")).into()
         }
+        Ok(Setting { name: "workers", .. }) => ["0", "2", "8"].map(String::from).into(),
+        Ok(Setting { name: "on_error", .. }) => OnError::ALL.map(|choice| choice.name().into()).into(),
         _ => CommitStyle::ALL.map(|style| style.name().into()).into(),
     };
     values.dedup();

@@ -1,6 +1,6 @@
 //! A client's console, as lines of text.
 
-use crate::node::{Callback, ClientFact, CommitKind, Exit, PositionedBy};
+use crate::node::{Callback, ClientFact, CommitKind, Exit, Fault, PositionedBy};
 use crate::observe::{ConsoleEntry, Line, Tone, join};
 use crate::protocol::{Name, Record};
 use crate::sim::World;
@@ -82,6 +82,12 @@ fn entry_lines(entry: &ConsoleEntry, client: &Name, room: usize) -> Vec<Line> {
             line(Tone::Trouble, "console.error").with("error", exception.0)
         }
         ClientFact::PollTimedOut { .. } => line(Tone::Trouble, "console.poll-timeout"),
+        ClientFact::Struck { fault: Fault::Freeze, lasts } => line(Tone::Trouble, "console.frozen").with("ms", lasts),
+        ClientFact::Struck { lasts, .. } => line(Tone::Trouble, "console.isolated").with("ms", lasts),
+        ClientFact::Recovered(Fault::Freeze) => line(Tone::Change, "console.thawed"),
+        ClientFact::Recovered(Fault::Isolate) => line(Tone::Change, "console.reconnected"),
+        ClientFact::Paused(partitions) => line(Tone::Change, "console.paused").items(partitions),
+        ClientFact::Resumed(partitions) => line(Tone::Change, "console.resumed").items(partitions),
         ClientFact::Started { .. } => line(Tone::Change, "console.started"),
         ClientFact::Exited(Exit::Stopped) => line(Tone::Change, "console.closed"),
         ClientFact::Exited(Exit::Crashed) => line(Tone::Trouble, "console.killed"),

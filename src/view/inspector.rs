@@ -2,15 +2,18 @@
 
 use super::console::{self, preview};
 use super::stage::Readers;
-use super::{Density, RecordState, bytes, clock, rate};
+use super::{Density, Life, RecordState, bytes, rate};
 use crate::app::{App, ClientSpec, CommitStyle, ConsumerSpec, Keys, ProducerSpec, Source};
 use crate::config::{Kind, Scope, Settings};
 use crate::log::{ChunkStore, Missing};
+use crate::node::OnError;
 use crate::observe::{Audience, Line, join};
 use crate::protocol::*;
 use crate::sim::{Client, ClientState, World};
 
 const VALUE_CHARACTERS: usize = 2000;
+/// Under the `consumer` protocol these are the broker's to decide.
+const CLASSIC_ONLY: [&str; 3] = ["session.timeout.ms", "heartbeat.interval.ms", "partition.assignment.strategy"];
 /// Settings that are listed even while they stand at their default.
 const ESSENTIAL: [&str; 9] = [
     "acks",
@@ -53,6 +56,7 @@ pub enum Subject {
         producer: bool,
         state: ClientState,
         stale: bool,
+        group: Option<Name>,
     },
     Partition {
         partition: TopicPartition,
@@ -64,6 +68,7 @@ pub enum Subject {
         end: Offset,
         state: RecordState,
         repeated: bool,
+        life: Life,
     },
 }
 
@@ -140,7 +145,9 @@ fn settings(scope: Scope, set: &Settings, implied: &[(&str, String)]) -> impl It
             default: key.default,
             help: key.help,
             differs,
-            essential: differs || ESSENTIAL.contains(&key.name),
+            essential: differs
+                || ESSENTIAL.contains(&key.name)
+                || (key.name == "group.instance.id" && !value.is_empty()),
         };
         Field { name: key.name, value, choices, setting: Some(setting) }
     })
@@ -167,6 +174,7 @@ fn client_inspection(
         producer: matches!(client.spec, ClientSpec::Producer(_)),
         state: client.state,
         stale,
+        group: if let ClientSpec::Consumer(spec) = &client.spec { spec.config.group_id.clone() } else { None },
     };
     Inspection { subject, facts, target: id.to_string(), fields, console: console::lines(world, id) }
 }
@@ -183,6 +191,7 @@ fn producer(world: &World, client: &Client, spec: &ProducerSpec) -> Inspection {
     let mut fields = vec![
         own("rate", rate(spec.milli_rate)),
         own("keys", keys),
+        own("skew", rate(spec.milli_skew)),
         own("value_size", spec.value_size),
         own("partition", or_none(spec.partition)),
         own("count", or_none(spec.count)),
@@ -209,11 +218,16 @@ fn consumer(world: &World, client: &Client, spec: &ConsumerSpec) -> Inspection {
         ("fact.processed", processed.to_string()),
     ];
     let commit = Field { choices: CommitStyle::ALL.map(CommitStyle::name).into(), ..own("commit", spec.commit.name()) };
-    let mut fields = vec![own("work", format!("{}ms", spec.work)), commit];
+    let on_error = Field { choices: OnError::ALL.map(OnError::name).into(), ..own("on_error", spec.on_error.name()) };
+    let mut fields = vec![own("work", format!("{}ms", spec.work)), commit, own("workers", spec.workers), on_error];
     let implied =
         [("enable.auto.commit", spec.config.enable_auto_commit.to_string()), ("client.id", spec.id.to_string())];
     fields.extend(settings(spec.config.client.library.consumer(), &spec.settings, &implied));
-    let stale = app.is_some_and(|app| app.spec.config != spec.config || app.spec.commit != spec.commit);
+    if spec.config.group_protocol == GroupProtocol::Consumer {
+        fields.retain(|field| !CLASSIC_ONLY.contains(&field.name));
+    }
+    let at_start = |spec: &ConsumerSpec| (spec.commit, spec.workers, spec.on_error);
+    let stale = app.is_some_and(|app| app.spec.config != spec.config || at_start(&app.spec) != at_start(spec));
     client_inspection(world, client, stale, facts, fields)
 }
 
@@ -276,8 +290,6 @@ fn record(
         ("fact.key", preview(record.key, VALUE_CHARACTERS)),
         ("fact.value", preview(record.value, VALUE_CHARACTERS)),
         ("fact.value-size", bytes(record.value.map_or(0, |value| value.len() as i64))),
-        ("fact.sent-at", clock(record.timestamp - timestamp(0), 3)),
-        ("fact.sent-by", ledger.client_of_process(batch.identity.origin).map_or("–".into(), Name::to_string)),
         ("fact.batch", format!("{}–{}, {}", batch.base_offset(), batch.last_offset(), bytes(batch.size()))),
         ("fact.file", format!("{:020}.log @ {}", mark.segment, mark.position)),
     ];
@@ -285,6 +297,8 @@ fn record(
         RecordState::of(offset, log, reading, position),
         reading.is_some_and(|reading| reading.repeated.contains(offset)),
     );
-    let subject = Subject::Record { partition: partition.clone(), offset, end, state, repeated };
+    let sent = (record.timestamp - timestamp(0), ledger.client_of_process(batch.identity.origin));
+    let life = Life::new(world, audience, (partition, offset), sent);
+    let subject = Subject::Record { partition: partition.clone(), offset, end, state, repeated, life };
     Ok(Some(Inspection { subject, facts, target: String::new(), fields: Vec::new(), console: Vec::new() }))
 }

@@ -3,27 +3,42 @@
 //! Every view has a bounded size, so drawing costs what the screen holds and not what the run does.
 //! Components only display these, and so hold no Kafka logic.
 
+mod browser;
 mod cards;
+mod causes;
+mod code;
 pub mod commands;
 mod compare;
 mod console;
 mod inspector;
+mod life;
 mod narration;
+mod offsets_topic;
+mod pane;
 mod presets;
+mod sequence;
 mod stage;
 mod tape;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod trend;
 
+pub use browser::*;
 pub use cards::*;
+pub use causes::*;
+pub use code::*;
 pub use compare::*;
 pub use inspector::*;
+pub use life::*;
 pub use narration::*;
+pub use pane::*;
 pub use presets::*;
+pub use sequence::*;
 pub use stage::*;
 pub use tape::*;
 pub use timeline::*;
+pub use trend::*;
 
 use crate::app::{App, ClientSpec, ConsumerApp, ConsumerSpec};
 use crate::observe::Audience;

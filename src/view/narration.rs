@@ -2,8 +2,8 @@
 
 use super::commands::StrategySwitch;
 use super::stage::dead_members;
-use super::{members, seconds};
-use crate::node::{Callback, ClientFact};
+use super::{Member, all_members, members, seconds};
+use crate::node::{Callback, ClientFact, Fault};
 use crate::observe::{Audience, Line, Tone, Traffic};
 use crate::protocol::*;
 use crate::sim::{ClientState, World};
@@ -59,18 +59,24 @@ fn prefilling(world: &World) -> Option<Line> {
 fn stall(world: &World, audience: &Audience) -> Option<Line> {
     let Audience::Group(name) = audience else { return None };
     let (group, ledger, now) = (world.describe_group(name)?, &world.observer().ledger, world.now());
+    // A classic member's session stands still while it waits in JoinGroup.
+    let on_the_clock = |joined: bool| !joined || group.protocol() == GroupProtocol::Consumer;
     let dead =
-        group.members().into_iter().filter(|(member_id, _, joined)| !joined && !ledger.is_live_member(member_id));
+        group.members().into_iter().filter(|(id, _, joined)| on_the_clock(*joined) && !ledger.is_live_member(id));
     let expiry = dead.filter_map(|(member_id, ..)| Some((group.session_expires(member_id)?, member_id))).min();
     if let Some((expires, member_id)) = expiry {
         let unread: Vec<_> =
             dead_members(world, Some(audience)).into_iter().flat_map(|(_, partitions)| partitions).collect();
-        let key =
-            if group.state() == GroupState::Stable && !unread.is_empty() { "now.unread" } else { "now.awaiting-dead" };
+        let who = ledger.client_of_member(member_id);
+        let member = all_members(world).find(|member| member.spec.id == *who);
+        let (tone, key) = match member {
+            Some(member) if member.is_away() => (Tone::Risk, "now.away"),
+            _ if group.state() == GroupState::Stable && !unread.is_empty() => (Tone::Trouble, "now.unread"),
+            _ => (Tone::Trouble, "now.awaiting-dead"),
+        };
+        let setting = member.map_or("session.timeout.ms", |member| member.session_timeout(world).0);
         return Some(
-            Line::new(now, Tone::Trouble, key, ledger.client_of_member(member_id))
-                .items(unread)
-                .with("left", seconds(expires - now)),
+            Line::new(now, tone, key, who).items(unread).with("setting", setting).with("left", seconds(expires - now)),
         );
     }
     if let Some(ends) = group.initial_delay_ends() {
@@ -81,8 +87,28 @@ fn stall(world: &World, audience: &Audience) -> Option<Line> {
         .into_iter()
         .filter(|(.., joined)| !joined)
         .map(|(member_id, ..)| ledger.client_of_member(member_id));
-    (group.state() == GroupState::PreparingRebalance)
-        .then(|| Line::new(now, Tone::Risk, "now.rebalancing", name).items(absent))
+    let (tone, key) = match group.state() {
+        GroupState::PreparingRebalance => (Tone::Risk, "now.rebalancing"),
+        GroupState::Assigning => (Tone::Change, "now.assigning"),
+        GroupState::Reconciling => (Tone::Change, "now.reconciling"),
+        _ => return None,
+    };
+    Some(Line::new(now, tone, key, name).items(absent))
+}
+
+/// What keeps a running consumer from reading on.
+fn hindrance(member: &Member, now: Millis) -> Option<Line> {
+    let line = |tone, key| Line::new(now, tone, key, &member.spec.id);
+    let fault =
+        |fault, key| Some(line(Tone::Trouble, key).with("left", seconds(member.client.struck_until(fault)? - now)));
+    let retrying = || {
+        let (partition, offset) = member.retrying()?;
+        Some(line(Tone::Trouble, "now.retrying").with("partition", partition).with("offset", offset))
+    };
+    fault(Fault::Freeze, "now.frozen")
+        .or_else(|| fault(Fault::Isolate, "now.isolated"))
+        .or_else(retrying)
+        .or_else(|| member.paused().next().map(|_| line(Tone::Risk, "now.paused").items(member.paused())))
 }
 
 fn steady(world: &World, audience: Option<&Audience>) -> Option<Line> {
@@ -103,6 +129,9 @@ fn steady(world: &World, audience: Option<&Audience>) -> Option<Line> {
             .rev()
             .find(|line| line.who == failed.spec.id && line.tone == Tone::Trouble)
             .cloned();
+    }
+    if let Some(line) = ours.iter().find_map(|member| hindrance(member, world.now())) {
+        return Some(line);
     }
     let running = || ours.iter().filter(|member| member.app.is_some());
     let Some(first) = running().max_by_key(|member| member.spec.config.fetch_min_bytes) else {

@@ -29,6 +29,12 @@ pub const PRESETS: &[Preset] = presets![
     "from-offset-100",
     "from-yesterday",
     "backlog",
+    "slow-consumer",
+    "static-restart",
+    "consumer-protocol",
+    "worker-pool",
+    "poison-record",
+    "librdkafka",
 ];
 
 impl Preset {

@@ -37,7 +37,7 @@ pub struct Few<T> {
 }
 
 impl<T> Few<T> {
-    fn of<U>(mut items: impl Iterator<Item = U>, most: usize, show: impl FnMut(U) -> T) -> Self {
+    pub(super) fn of<U>(mut items: impl Iterator<Item = U>, most: usize, show: impl FnMut(U) -> T) -> Self {
         Self { shown: items.by_ref().take(most).map(show).collect(), more: items.count() }
     }
 }
@@ -65,7 +65,34 @@ pub struct GroupPanel {
 pub struct Membership {
     pub state: GroupState,
     pub generation: i32,
-    pub strategy: Strategy,
+    /// Under the `consumer` protocol, in which `generation` is the group's epoch.
+    pub has_epochs: bool,
+    pub assignor: Assignor,
+}
+
+/// Who shares out a group's partitions: its leader or, under the `consumer` protocol, its coordinator.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Assignor {
+    Client(Strategy),
+    Server(ServerAssignor),
+}
+
+impl Assignor {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Strategy::ALL.map(Self::Client).into_iter().chain(ServerAssignor::ALL.map(Self::Server))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Client(strategy) => strategy.name(),
+            Self::Server(assignor) => assignor.name(),
+        }
+    }
+
+    /// Both sides have a `range`.
+    pub fn id(self) -> &'static str {
+        if self == Self::Server(ServerAssignor::Range) { "server-range" } else { self.name() }
+    }
 }
 
 impl Stage {
@@ -89,7 +116,9 @@ impl Stage {
         Self {
             density,
             brokers: world.cluster().brokers,
-            producers: Few::of(producers, PRODUCERS_SHOWN, |(client, spec)| ProducerCard::new(client, spec)),
+            producers: Few::of(producers, PRODUCERS_SHOWN, |(client, spec)| {
+                ProducerCard::new(client, spec, world.now())
+            }),
             topics: Few::of(world.topics().iter(), TOPICS_SHOWN, |topic| (topic.name.clone(), tapes(&topic.name))),
             groups: Few::of(audiences.into_iter(), GROUPS_SHOWN, |audience| GroupPanel::new(world, audience)),
             audience,
@@ -107,12 +136,21 @@ impl GroupPanel {
         let subscriber = members.iter().find(|member| member.spec.source.subscribes());
         let membership = subscriber.and_then(|member| {
             let group = world.describe_group(member.spec.config.group_id.as_ref()?);
+            let (config, live) = (&member.spec.config, group.filter(|group| group.state() != GroupState::Empty));
+            let assignor = match live.map_or(config.group_protocol, |group| group.protocol()) {
+                GroupProtocol::Classic => Assignor::Client(
+                    live.and_then(|group| group.strategy()).unwrap_or(config.partition_assignment_strategy[0]),
+                ),
+                GroupProtocol::Consumer => {
+                    let chosen = live.and_then(|group| ServerAssignor::named(group.assignor()?));
+                    Assignor::Server(chosen.or(config.group_remote_assignor).unwrap_or(ServerAssignor::Uniform))
+                }
+            };
             Some(Membership {
                 state: group.map_or(GroupState::Empty, |group| group.state()),
                 generation: group.map_or(0, |group| group.generation()),
-                strategy: group
-                    .and_then(|group| group.strategy())
-                    .unwrap_or(member.spec.config.partition_assignment_strategy[0]),
+                has_epochs: group.map_or(config.group_protocol, |group| group.protocol()) == GroupProtocol::Consumer,
+                assignor,
             })
         });
         Self { audience, membership, members: Few::of(members.iter(), MEMBERS_SHOWN, |member| member.card(world)) }

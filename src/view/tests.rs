@@ -1,5 +1,8 @@
 //! The views show what the run did, every text they name exists, and every control makes a valid event.
 
+mod groups;
+mod panes;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -135,7 +138,8 @@ fn a_new_member_is_like_the_last_under_a_name_of_its_own() {
 #[test]
 fn a_strategy_switch_waits_out_a_dead_member() {
     let mut run = Run::preset("consumer-crash");
-    let (switch, events) = StrategySwitch::begin(run.until(10_000), &"billing".into(), Strategy::Sticky, None);
+    let (switch, events) =
+        StrategySwitch::begin(run.until(10_000), &"billing".into(), Assignor::Client(Strategy::Sticky), None);
     run.0.dispatch(&events).unwrap();
     assert_eq!(switch.finish(run.until(14_000)), None);
     let starts = switch.finish(run.until(16_000)).unwrap();
@@ -168,7 +172,7 @@ fn string_literals(folder: &Path, found: &mut BTreeSet<String>) {
     for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
         if path.is_dir() {
             string_literals(&path, found);
-        } else if !path.ends_with("tests.rs") {
+        } else if !path.ends_with("tests.rs") && !folder.ends_with("tests") {
             found.extend(std::fs::read_to_string(path).unwrap().split('"').map(String::from));
         }
     }

@@ -22,12 +22,12 @@ use serde_json::Value;
 use travel::Before;
 
 use crate::log::{ChunkStore, Torn};
-use crate::protocol::{Name, Strategy};
+use crate::protocol::Name;
 use crate::scenario::{Scenario, ScenarioError};
 use crate::sim::World;
 use crate::sim::history::{Edits, History};
 use crate::view::commands::StrategySwitch;
-use crate::view::is_brewing;
+use crate::view::{Assignor, is_brewing};
 
 pub const DEFAULT_CACHE_BYTES: i64 = 64 << 20;
 
@@ -116,7 +116,7 @@ impl Playground {
         Ok(())
     }
 
-    pub fn switch_strategy(&self, group: &Name, strategy: Strategy) -> Result<(), ScenarioError> {
+    pub fn switch_strategy(&self, group: &Name, strategy: Assignor) -> Result<(), ScenarioError> {
         self.change(|state| {
             let unfinished = state.present_switches().iter().find(|switch| switch.group == *group);
             let (switch, events) = StrategySwitch::begin(&state.world, group, strategy, unfinished);

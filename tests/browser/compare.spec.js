@@ -20,11 +20,9 @@ test('each strategy shows the figures of its run, and opens in the playground', 
   await compare(page);
   await expect(verdict(page)).toContainText(/under \S+.*, against/);
   await expect(page.getByRole('region')).toHaveCount(5);
-  for (const { variant, report, error } of native) {
-    if (error) {
-      await expect(row(page, variant)).toContainText(error.replaceAll('`', ''));
-      continue;
-    }
+  const assignors = native.map(({ report }) => report?.groups.billing.assignor);
+  expect(assignors).toEqual(['range', 'roundrobin', 'sticky', 'cooperative-sticky', 'uniform']);
+  for (const { variant, report } of native) {
     const { moved, unread_ms, audit } = report.groups.billing;
     const [shownMoved, unread, , duplicated, skipped] = await row(page, variant).locator('dd').allTextContents();
     expect([shownMoved, duplicated, skipped].map(Number)).toEqual([moved, audit.duplicated, audit.skipped]);
@@ -54,6 +52,14 @@ test('any setting can be varied, and a refused value says why', async ({ page })
   await page.getByLabel('Length of each run').fill('a while');
   await button(page, 'Run').click();
   await expect(page.getByRole('alert')).toContainText('a while');
+});
+
+test('a key that only librdkafka has can be varied', async ({ page }) => {
+  await compare(page, readFileSync('www/presets/librdkafka.toml', 'utf8'));
+  await page.getByLabel('What to vary').selectOption('librdkafka consumer:enable.auto.offset.store');
+  await page.getByLabel('Group').selectOption('shipping');
+  await expect(row(page, 'enable.auto.offset.store=true').locator('dd').last()).toHaveText('1');
+  await expect(row(page, 'enable.auto.offset.store=false').locator('dd').last()).toHaveText('0');
 });
 
 test('long work shows its progress and can be cancelled', async ({ page }) => {

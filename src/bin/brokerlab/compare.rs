@@ -17,7 +17,7 @@ const STEPS_BETWEEN_UPDATES: usize = 50_000;
 pub struct Compare {
     /// The scenario, or - for standard input
     file: PathBuf,
-    /// A Kafka setting, `work` or `commit`, and its values [default: the rebalance strategies]
+    /// A Kafka setting, `work`, `commit`, `workers` or `on_error`, and its values [default: the rebalance strategies]
     #[arg(long, value_name = "KEY=A,B", value_parser = Vary::parse)]
     vary: Option<Vary>,
     /// Print every run's report, as [{ variant, report }]

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
-use crate::config::Scope;
+use crate::config::{Library, Scope};
 use crate::scenario::reader::{self, Checked, Fault};
 use crate::scenario::{Scenario, append};
 
@@ -43,10 +43,16 @@ impl Draft {
                 "events" if scope == Scope::Topic => {
                     found.extend(tables(list).filter(|event| does(event, "create_topic")))
                 }
-                "events" => found.extend(tables(list).filter_map(|event| event.get_mut(scope.name())?.as_object_mut())),
+                "events" => {
+                    let added = section.trim_end_matches('s');
+                    found.extend(tables(list).filter_map(|event| event.get_mut(added)?.as_object_mut()))
+                }
                 name if name == section => found.extend(tables(list)),
                 _ => {}
             }
+        }
+        if Scope::LIBRDKAFKA.contains(&scope) {
+            found.retain(|client| client.get("client").is_some_and(|library| library == Library::Librdkafka.name()));
         }
         found
     }
@@ -58,7 +64,7 @@ impl Draft {
             Some(target) if scope == Scope::Broker => target == "cluster",
             Some(target) if scope == Scope::Topic => target.as_str().is_some_and(|name| name.starts_with("topic:")),
             Some(target) => ids.contains(target),
-            None => scope == Scope::Consumer && does(event, "rolling_restart"),
+            None => matches!(scope, Scope::Consumer | Scope::LibrdkafkaConsumer) && does(event, "rolling_restart"),
         };
         self.0.get_mut("events").into_iter().flat_map(tables).filter(concerns).collect()
     }

@@ -12,7 +12,7 @@ use crate::scenario::{Scenario, duration};
 pub const STRATEGY: &str = "partition.assignment.strategy";
 /// As a value of [`STRATEGY`]: KIP-848's protocol with its default assignor.
 pub const UNIFORM: &str = "uniform";
-const FIELDS: [&str; 2] = ["work", "commit"];
+const FIELDS: [&str; 4] = ["work", "commit", "workers", "on_error"];
 const AUTO_COMMIT: &str = "enable.auto.commit";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,7 +27,12 @@ impl Setting {
     /// A name that several scopes have means the clients'. `broker:NAME` and the like choose one.
     pub fn named(text: &str) -> Result<Self, String> {
         let scoped = |scope: Scope| Some((vec![scope], text.strip_prefix(scope.name())?.strip_prefix(':')?));
-        let (mut scopes, name) = Scope::ALL.into_iter().find_map(scoped).unwrap_or((Scope::ALL.into(), text));
+        let every = || Scope::ALL.into_iter().chain(Scope::LIBRDKAFKA);
+        let (mut scopes, name) = every().find_map(scoped).unwrap_or((every().collect(), text));
+        // A key that Java has too is for the clients of both libraries.
+        if scopes.iter().any(|scope| Scope::ALL.contains(scope) && scope.key(name).is_some()) {
+            scopes.retain(|scope| Scope::ALL.contains(scope));
+        }
         if let Some(name) = FIELDS.into_iter().find(|field| *field == name && scopes.contains(&Scope::Consumer)) {
             return Ok(Self { name, key: None, scopes: vec![Scope::Consumer] });
         }
@@ -36,7 +41,11 @@ impl Setting {
             return Err(if scopes.iter().any(|scope| scope.has(name)) {
                 format!("`{name}` is a real Kafka setting, but it is not modelled, so every run would be the same")
             } else {
-                format!("{} is not a Kafka setting, `work` or `commit`{}", quote(text), nearest(name, known))
+                format!(
+                    "{} is not a Kafka setting, `work`, `commit`, `workers` or `on_error`{}",
+                    quote(text),
+                    nearest(name, known)
+                )
             });
         };
         scopes.retain(|scope| scope.key(name).is_some());

@@ -51,7 +51,10 @@ impl Snapshots {
     }
 
     pub fn bytes(&self) -> i64 {
-        self.all.iter().map(|snapshot| snapshot.bytes).sum()
+        let recents = || self.worlds().map(|world| &world.observer.recent);
+        let earlier = [None].into_iter().chain(recents().map(Some));
+        let journals: i64 = recents().zip(earlier).map(|(recent, earlier)| recent.unshared_bytes(earlier)).sum();
+        journals + self.all.iter().map(|snapshot| snapshot.bytes).sum::<i64>()
     }
 
     pub(super) fn opened(&self) -> Option<&World> {
@@ -115,7 +118,7 @@ impl World {
         self.brokers.iter().flat_map(|host| host.broker.logs())
     }
 
-    /// An estimate of the memory that a copy keeps alive.
+    /// An estimate of the memory that a copy keeps alive, beside the journals that copies share.
     fn weight(&self) -> i64 {
         let leaders = self.controller.topics().keys().flat_map(|topic| self.partitions(topic));
         // Replicas share their batches.

@@ -1,5 +1,6 @@
 //! The inspector: what is selected, what can be done to it, and its facts, settings and console.
 
+mod life;
 mod settings;
 
 use std::rc::Rc;
@@ -27,6 +28,7 @@ enum Tab {
     Settings,
     Console,
     Facts,
+    Actions,
 }
 
 #[component]
@@ -61,9 +63,16 @@ pub fn Inspector(Props { selection, inspection, selectable }: &Props) -> Html {
                     { tab_button(Tab::Settings, "tab.settings") }
                     { tab_button(Tab::Console, "tab.console") }
                     { tab_button(Tab::Facts, "tab.facts") }
+                    { tab_button(Tab::Actions, "tab.actions") }
                 </div>
             }
             <div class="sheet" tabindex="0">
+                if let Subject::Record { life, .. } = &inspection.subject {
+                    { life::view(&lab, life) }
+                }
+                if shows(Tab::Actions) {
+                    { more_actions(&lab, &inspection.subject) }
+                }
                 if shows(Tab::Facts) {
                     <dl class="facts">
                         for (key, value) in &inspection.facts {
@@ -121,7 +130,7 @@ fn actions(lab: &Lab, subject: &Subject) -> Html {
     };
     match subject {
         Subject::Cluster => Html::default(),
-        Subject::Client { id, producer, state, stale } => {
+        Subject::Client { id, producer, state, stale, .. } => {
             let running = *state == ClientState::Running;
             let (key, form) =
                 if *producer { ("send.short", Form::Send(id.clone())) } else { ("seek", Form::Seek(id.clone())) };
@@ -147,10 +156,11 @@ fn actions(lab: &Lab, subject: &Subject) -> Html {
                 <div class="buttons">
                     <label class="number">{ t("go.partition") }<input type="number" min="0" placeholder={partition.partition.to_string()} onchange={go} /></label>
                     { button("go.newest", *end > 0, record(partition, end - 1)) }
+                    { button("grow", true, lab.asks(Form::AddPartitions(partition.topic.clone()))) }
                 </div>
             }
         }
-        Subject::Record { partition, offset, end, state, repeated } => {
+        Subject::Record { partition, offset, end, state, repeated, .. } => {
             let selected = partition.clone();
             let go = number_input(lab, move |offset| Selection::Record(selected.clone(), offset));
             html! {
@@ -164,6 +174,27 @@ fn actions(lab: &Lab, subject: &Subject) -> Html {
                 </>
             }
         }
+    }
+}
+
+/// The rarer things to do to a client, or to its group.
+fn more_actions(lab: &Lab, subject: &Subject) -> Html {
+    let Subject::Client { id, producer, state, group, .. } = subject else { return Html::default() };
+    let running = *state == ClientState::Running;
+    let action = |key, about, enabled: bool, onclick: Callback<MouseEvent>| html!(<><button disabled={!enabled} {onclick}>{ t(key) }</button><small>{ t(about) }</small></>);
+    html! {
+        <div class="actions">
+            { action("freeze", "freeze.hint", running, lab.asks(Form::Freeze(id.clone()))) }
+            { action("isolate", "isolate.hint", running, lab.asks(Form::Isolate(id.clone()))) }
+            if !producer {
+                { action("steer.pause", "steer.pause.hint", running, lab.acts_on(&["pause"], id)) }
+                { action("steer.resume", "steer.resume.hint", running, lab.acts_on(&["resume"], id)) }
+            }
+            if let Some(group) = group {
+                { action("roll", "roll.hint", true, lab.asks(Form::RollingRestart(group.clone()))) }
+                { action("reset", "reset.hint", true, lab.asks(Form::ResetOffsets(group.clone()))) }
+            }
+        </div>
     }
 }
 

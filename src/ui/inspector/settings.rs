@@ -4,7 +4,7 @@ use yew::prelude::*;
 
 use crate::ui::text::{Term, code_spans, lookup, plain, t};
 use crate::ui::use_lab;
-use crate::ui::widgets::{Choice, plain_options, value_of};
+use crate::ui::widgets::{Choice, value_of};
 use crate::view::{Field, commands};
 
 #[derive(PartialEq, Properties)]
@@ -30,6 +30,10 @@ pub fn Fields(FieldsProps { target, fields }: &FieldsProps) -> Html {
             </p>
         </div>
     }
+}
+
+fn or_unset(value: &str) -> &str {
+    if value.is_empty() { t("settings.unset") } else { value }
 }
 
 #[derive(PartialEq, Properties)]
@@ -60,11 +64,12 @@ fn Row(RowProps { target, field }: &RowProps) -> Html {
     let default = field
         .setting
         .filter(|setting| setting.differs)
-        .map(|setting| plain("settings.default", &[("value", &setting.default)]));
+        .map(|setting| plain("settings.default", &[("value", &or_unset(setting.default))]));
     let mut choices: Vec<&str> = field.choices.clone();
     if !choices.contains(&field.value.as_str()) {
         choices.push(&field.value);
     }
+    let options: Vec<_> = choices.into_iter().map(|choice| (choice.to_owned(), or_unset(choice).to_owned())).collect();
     let value = (*draft).clone().unwrap_or_else(|| field.value.clone());
     html! {
         <div class={classes!("field", default.is_some().then_some("differs"))}>
@@ -75,11 +80,11 @@ fn Row(RowProps { target, field }: &RowProps) -> Html {
                 }
             </span>
             if field.choices.is_empty() {
-                <input aria-label={label} aria-invalid={refusal.is_some().to_string()} {value} autocapitalize="off" spellcheck="false"
+                <input aria-label={label} aria-invalid={refusal.is_some().to_string()} {value} placeholder={t("settings.unset")} autocapitalize="off" spellcheck="false"
                     oninput={move |event: InputEvent| draft.set(Some(value_of(&event)))}
                     onchange={apply.reform(|event: Event| value_of(&event))} />
             } else {
-                <Choice {label} options={plain_options(choices)} value={field.value.clone()} onpick={apply} />
+                <Choice {label} {options} value={field.value.clone()} onpick={apply} />
             }
             if let Some(why) = &*refusal {
                 <p class="refusal" role="alert">{ code_spans(why) }</p>

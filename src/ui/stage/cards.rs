@@ -3,12 +3,12 @@
 use yew::prelude::*;
 
 use super::more;
-use crate::observe::Audience;
-use crate::protocol::{GroupState, Name, Strategy};
+use crate::observe::{Audience, Tone};
+use crate::protocol::{GroupState, Name};
 use crate::sim::ClientState;
 use crate::ui::story::tone_class;
 use crate::ui::text::{Term, lookup, plain, plain_line, rich, rich_line, setting, t};
-use crate::ui::widgets::{Choice, plain_options};
+use crate::ui::widgets::Choice;
 use crate::ui::{Action, Form, use_lab};
 use crate::view::*;
 
@@ -91,22 +91,26 @@ fn GroupHeading(HeadingProps { audience, membership, focused, details }: &Headin
     };
     let group = name.clone();
     let onpick = move |picked: String| {
-        if let Some(strategy) = Strategy::ALL.into_iter().find(|strategy| strategy.name() == picked) {
+        if let Some(strategy) = Assignor::all().find(|assignor| assignor.id() == picked) {
             let refused = lab.playground.switch_strategy(&group, strategy).err();
             lab.act.emit(Action::Complain(refused.map(|error| error.message)));
         }
     };
+    let option = |assignor: Assignor| match assignor {
+        Assignor::Client(_) => (assignor.id().into(), assignor.name().into()),
+        Assignor::Server(_) => (assignor.id().into(), plain("stage.server-assignor", &[("name", &assignor.name())])),
+    };
     html! {
         <>
             <div class="heading"><h2>{ rich("stage.group", &[]) }<span class="name">{ &**name }</span></h2>{ focus }</div>
-            if let Some(Membership { state, generation, strategy }) = membership.as_ref().filter(|_| *details) {
+            if let Some(Membership { state, generation, has_epochs, assignor }) = membership.as_ref().filter(|_| *details) {
                 <div class="membership">
                     <span class={(!matches!(state, GroupState::Stable | GroupState::Empty)).then_some("risk")} data-testid="group-state">
                         <Term tip={lookup(&format!("term.{}", state.name())).unwrap_or_default()}>{ state.name() }</Term>
-                        { rich("stage.generation", &[("generation", generation)]) }
+                        { rich(if *has_epochs { "stage.epoch" } else { "stage.generation" }, &[("generation", generation)]) }
                     </span>
-                    <Choice label={plain("stage.strategy", &[("group", name)])} options={plain_options(Strategy::ALL.map(Strategy::name))}
-                        value={strategy.name()} {onpick} />
+                    <Choice label={plain("stage.strategy", &[("group", name)])} options={Assignor::all().map(option).collect::<Vec<(String, String)>>()}
+                        value={assignor.id()} {onpick} />
                 </div>
             }
         </>
@@ -130,7 +134,7 @@ fn Consumer(ConsumerProps { card, selected, details, roomy, suggested }: &Consum
         if running { (&["crash"], "crash", "crash.this") } else { (&["start"], "start", "start.again") };
     let power = |class: Classes, key| html!(<button {class} onclick={lab.acts_on(verbs, id)}>{ t(key) }</button>);
     let timers = [
-        card.session.filter(|_| *details || !running),
+        card.session.filter(|_| *details || !running || card.status.tone == Tone::Trouble),
         card.next_commit,
         card.poll_deadline.filter(|timer| *details || timer.remaining < timer.total / 2),
     ];

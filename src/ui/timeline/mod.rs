@@ -62,13 +62,15 @@ fn time_after(key: &KeyboardEvent, now: Millis, horizon: Millis) -> Option<Milli
 pub struct Props {
     pub canvas: NodeRef,
     pub scale: Scale,
+    /// Another view has its place, so only the slider is left.
+    pub slim: bool,
     pub now: Millis,
     /// The end of what has been played.
     pub horizon: Millis,
 }
 
 #[component]
-pub fn Timeline(&Props { ref canvas, ref scale, now, horizon }: &Props) -> Html {
+pub fn Timeline(&Props { ref canvas, ref scale, slim, now, horizon }: &Props) -> Html {
     let (playground, drag) = (use_lab().playground, use_mut_ref(|| None::<Drag>));
     let follow = {
         let (playground, drag, canvas) = (playground.clone(), drag.clone(), canvas.clone());
@@ -108,12 +110,14 @@ pub fn Timeline(&Props { ref canvas, ref scale, now, horizon }: &Props) -> Html 
     let place = plain("timeline.place", &[("now", &clock(now, 1)), ("end", &clock(horizon, 1))]);
     html! {
         <>
-            <canvas class="timeline" ref={canvas} role="slider" tabindex="0" aria-label={t("timeline.label")}
-                aria-description={t("timeline.about")} title={t("timeline.hint")} aria-valuetext={place.clone()}
-                aria-valuemin="0" aria-valuemax={horizon.to_string()} aria-valuenow={now.to_string()}
-                {onpointerdown} onpointermove={follow.clone()} onpointerup={follow}
-                onpointercancel={move |_| _ = drag.take()} onkeydown={onkeydown.clone()} />
-            if scale.window.start > 0 || horizon > scale.window.end {
+            if !slim {
+                <canvas class="timeline" ref={canvas} role="slider" tabindex="0" aria-label={t("timeline.label")}
+                    aria-description={t("timeline.about")} title={t("timeline.hint")} aria-valuetext={place.clone()}
+                    aria-valuemin="0" aria-valuemax={horizon.to_string()} aria-valuenow={now.to_string()}
+                    {onpointerdown} onpointermove={follow.clone()} onpointerup={follow}
+                    onpointercancel={move |_| _ = drag.take()} onkeydown={onkeydown.clone()} />
+            }
+            if slim || scale.window.start > 0 || horizon > scale.window.end {
                 <WholeRun {now} {horizon} {place} {oninput} {onkeydown} />
             }
         </>

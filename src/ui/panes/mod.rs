@@ -1,0 +1,57 @@
+//! The tabs beneath the time controls, and the view that is open in place of the timeline.
+
+mod causes;
+mod code;
+mod records;
+mod sequence;
+mod trend;
+
+use std::rc::Rc;
+
+pub use causes::{moment, reason};
+use yew::prelude::*;
+
+use super::text::t;
+use super::{Action, use_lab};
+use crate::view::{Pane, PaneKind};
+
+const TABS: [(PaneKind, &str); 6] = [
+    (PaneKind::Ownership, "pane.ownership"),
+    (PaneKind::Causes, "pane.causes"),
+    (PaneKind::Trend, "pane.trend"),
+    (PaneKind::Sequence, "pane.sequence"),
+    (PaneKind::Records, "pane.records"),
+    (PaneKind::Code, "pane.code"),
+];
+
+#[derive(PartialEq, Properties)]
+pub struct Props {
+    pub kind: PaneKind,
+    pub pane: Option<Rc<Pane>>,
+    pub node: NodeRef,
+}
+
+#[component]
+pub fn Panes(Props { kind, pane, node }: &Props) -> Html {
+    let lab = use_lab();
+    let content = pane.as_deref().map(|pane| match pane {
+        Pane::Causes(causes) => causes::view(&lab, causes),
+        Pane::Trend(trend) => trend::view(&lab, trend),
+        Pane::Sequence(sequence) => sequence::view(&lab, sequence),
+        Pane::Records(page) => records::view(&lab, page),
+        Pane::Code(code) => code::view(&lab, code),
+        Pane::Nobody => html!(<p class="hint">{ t("pane.nobody") }</p>),
+    });
+    html! {
+        <div class="panes" ref={node}>
+            <div class="tabs" role="group" aria-label={t("pane.tabs")}>
+                for (tab, key) in TABS {
+                    <button aria-pressed={(tab == *kind).to_string()} onclick={lab.on(Action::Show(tab))}>{ t(key) }</button>
+                }
+            </div>
+            if let Some(content) = content {
+                <div class="pane" data-testid="pane">{ content }</div>
+            }
+        </div>
+    }
+}

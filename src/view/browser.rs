@@ -1,0 +1,87 @@
+//! The record browser: one page of a partition's log.
+
+use std::ops::Range;
+
+use super::console::preview;
+use super::offsets_topic;
+use crate::log::{ChunkStore, Missing};
+use crate::observe::{Audience, join};
+use crate::protocol::*;
+use crate::sim::World;
+
+pub const PAGE_ROWS: i64 = 10;
+/// A page of large records is shorter, so that it fits in the smallest cache.
+const PAGE_BYTES: i64 = 256 * 1024;
+const CHARACTERS_SHOWN: usize = 120;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Place {
+    pub topic: Option<Name>,
+    /// `None` for the first or, in `__consumer_offsets`, the group's own.
+    pub partition: Option<i32>,
+    /// `None` follows the end of the log.
+    pub from: Option<Offset>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RecordPage {
+    pub topics: Vec<Name>,
+    pub partition: TopicPartition,
+    pub partitions: i32,
+    /// The offsets in the log, and those on this page.
+    pub log: Range<Offset>,
+    pub shown: Range<Offset>,
+    pub following: bool,
+    /// Its records are Kafka's own, and no group reads them.
+    pub internal: bool,
+    pub rows: Vec<RecordRow>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RecordRow {
+    pub offset: Offset,
+    /// On the run's clock.
+    pub at: Millis,
+    pub key: String,
+    pub value: String,
+    pub headers: String,
+}
+
+impl RecordPage {
+    pub fn new(world: &World, store: &ChunkStore, place: &Place, audience: Option<&Audience>) -> Result<Self, Missing> {
+        let topics: Vec<Name> =
+            world.topics().iter().map(|topic| topic.name.clone()).chain([OFFSETS_TOPIC.into()]).collect();
+        let topic = place.topic.as_ref().filter(|topic| topics.contains(topic)).unwrap_or(&topics[0]);
+        let (internal, partitions) = (&**topic == OFFSETS_TOPIC, world.partitions(topic).count() as i32);
+        let usual = match audience {
+            Some(Audience::Group(group)) if internal => world.coordinator_of(group).0.partition,
+            _ => 0,
+        };
+        let partition = TopicPartition::new(topic, place.partition.unwrap_or(usual).min(partitions - 1).max(0));
+        let log = world.leader_log(&partition);
+        let offsets = log.map_or(0..0, |log| log.start_offset()..log.end().offset);
+        let first = place.from.unwrap_or(offsets.end - PAGE_ROWS).min(offsets.end - 1).max(offsets.start);
+        let wanted = first..offsets.end.min(first + PAGE_ROWS);
+        let (mut rows, mut next, mut bytes) = (Vec::new(), first, 0);
+        while let Some(log) = log.filter(|_| next < wanted.end && bytes < PAGE_BYTES) {
+            let Some(batch) = log.read(log.locate(next, store)?, wanted.end, 0, true, store)?.pop() else { break };
+            for (record, headers) in batch.records_with_headers().filter(|(record, _)| wanted.contains(&record.offset))
+            {
+                let text = |bytes| preview(bytes, CHARACTERS_SHOWN);
+                let decoded = if internal { offsets_topic::describe(world, record) } else { None };
+                let (key, value) = decoded.unwrap_or_else(|| (text(record.key), text(record.value)));
+                let headers = join(headers.iter().map(|(name, value)| format!("{}={}", text(Some(name)), text(value))));
+                rows.push(RecordRow {
+                    offset: record.offset,
+                    at: record.timestamp - timestamp(0),
+                    key,
+                    value,
+                    headers,
+                });
+            }
+            (next, bytes) = (batch.next_offset().min(wanted.end), bytes + batch.size());
+        }
+        let following = place.from.is_none();
+        Ok(Self { topics, partition, partitions, log: offsets, shown: first..next, following, internal, rows })
+    }
+}

@@ -1,0 +1,78 @@
+//! A group's duplicates, skips, stalls and rebalances, each with its cause.
+
+use std::ops::Range;
+
+use super::{Few, seconds};
+use crate::observe::{Anomaly, Audience, Cause, Line, Rebalance, Stall, Tone};
+use crate::protocol::{Millis, Name, Offset, TopicPartition};
+use crate::sim::World;
+
+const INCIDENTS_SHOWN: usize = 30;
+
+/// A cause in words, in which backticks mark code.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reason {
+    pub at: Millis,
+    pub text: String,
+    pub setting: Option<String>,
+    pub prevention: Option<String>,
+}
+
+impl From<&Cause> for Reason {
+    fn from(cause: &Cause) -> Self {
+        Self { at: cause.at, text: cause.text(), setting: cause.setting(), prevention: cause.prevention() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Incident {
+    pub headline: Line,
+    /// What set it off, and then what it waited for.
+    pub reasons: Vec<Reason>,
+    pub records: Vec<(TopicPartition, Range<Offset>)>,
+}
+
+/// Each list is newest first.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Causes {
+    pub anomalies: Few<Incident>,
+    pub stalls: Few<Incident>,
+    pub rebalances: Few<Incident>,
+}
+
+impl Causes {
+    pub fn new(world: &World, audience: &Audience) -> Self {
+        let (ledger, now) = (&world.observer().ledger, world.now());
+        let line = |at, tone, key| Line::new(at, tone, key, &Name::default());
+        let anomaly = |Anomaly { skipped, count, records, cause }| {
+            let (tone, key) =
+                if skipped { (Tone::Trouble, "causes.skipped") } else { (Tone::Risk, "causes.duplicated") };
+            Incident { headline: line(cause.at, tone, key).count(count), reasons: vec![(&cause).into()], records }
+        };
+        let stall = |stall: Stall| {
+            let key = if stall.ended_ms.is_some() { "causes.stall" } else { "causes.stall-ongoing" };
+            let took = seconds(stall.ended_ms.unwrap_or(now) - stall.started_ms);
+            let headline = line(stall.started_ms, Tone::Risk, key).items(&stall.partitions).with("took", took);
+            Incident::of(headline, Some(&stall.cause), stall.wait.as_ref())
+        };
+        let rebalance = |rebalance: Rebalance| {
+            let key = if rebalance.ended_ms.is_some() { "causes.rebalance" } else { "causes.rebalance-ongoing" };
+            let took = seconds(rebalance.ended_ms.unwrap_or(now) - rebalance.started_ms);
+            let headline = line(rebalance.started_ms, Tone::Change, key).count(rebalance.moved).with("took", took);
+            Incident::of(headline, rebalance.cause.as_ref(), rebalance.wait.as_ref())
+        };
+        Self {
+            anomalies: Few::of(ledger.anomalies(audience).into_iter().rev(), INCIDENTS_SHOWN, anomaly),
+            stalls: Few::of(ledger.stalls(audience, now).into_iter().rev(), INCIDENTS_SHOWN, stall),
+            rebalances: Few::of(ledger.rebalances(audience, now).into_iter().rev(), INCIDENTS_SHOWN, rebalance),
+        }
+    }
+}
+
+impl Incident {
+    fn of(headline: Line, cause: Option<&Cause>, wait: Option<&Cause>) -> Self {
+        let mut reasons: Vec<Reason> = cause.into_iter().chain(wait).map(Reason::from).collect();
+        reasons.dedup();
+        Self { headline, reasons, records: Vec::new() }
+    }
+}

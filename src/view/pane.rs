@@ -1,0 +1,57 @@
+//! The views that can take the timeline's place, and which of them is asked for.
+
+use super::{Causes, Code, Filter, Place, RecordPage, Selection, Sequence, Trend};
+use crate::log::{ChunkStore, Missing};
+use crate::observe::Audience;
+use crate::sim::World;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum PaneKind {
+    #[default]
+    Ownership,
+    Causes,
+    Trend,
+    Sequence,
+    Records,
+    Code,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PaneChoice {
+    pub kind: PaneKind,
+    pub filter: Filter,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Pane {
+    Causes(Causes),
+    Trend(Trend),
+    Sequence(Sequence),
+    Records(RecordPage),
+    Code(Code),
+    /// The view is about consumers, and there are none.
+    Nobody,
+}
+
+impl Pane {
+    /// `None` for the timeline. `latest` is the same run as far as it has been played.
+    pub fn new(
+        (world, latest): (&World, &World),
+        store: &ChunkStore,
+        choice: &PaneChoice,
+        selection: Option<&Selection>,
+        audience: Option<&Audience>,
+    ) -> Result<Option<Self>, Missing> {
+        let client = if let Some(Selection::Client(id)) = selection { Some(id) } else { None };
+        let pane = match choice.kind {
+            PaneKind::Ownership => return Ok(None),
+            PaneKind::Causes => audience.map(|audience| Self::Causes(Causes::new(world, audience))),
+            PaneKind::Trend => audience.map(|audience| Self::Trend(Trend::new(latest, world.now(), audience))),
+            PaneKind::Sequence => Some(Self::Sequence(Sequence::new(world, &choice.filter))),
+            PaneKind::Records => Some(Self::Records(RecordPage::new(world, store, &choice.place, audience)?)),
+            PaneKind::Code => Code::new(world, client, audience).map(Self::Code),
+        };
+        Ok(Some(pane.unwrap_or(Self::Nobody)))
+    }
+}
