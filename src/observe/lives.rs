@@ -26,7 +26,7 @@ pub enum Befell {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Lives(pub Journal<Happening, 4096>);
+pub struct Lives(pub Journal<Happening, 2048>);
 
 impl Lives {
     fn note(&mut self, now: Millis, partition: &TopicPartition, offsets: Range<Offset>, what: Befell) {

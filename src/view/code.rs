@@ -126,7 +126,7 @@ fn main_loop(spec: &ConsumerSpec) -> Block {
 
 fn handler(spec: &ConsumerSpec) -> Block {
     let mut block = Block::default();
-    let attempt = if spec.on_error == OnError::Retry { "  while (running) try {" } else { "  try {" };
+    let attempt = if spec.on_error == OnError::Retry { "  do try {" } else { "  try {" };
     block
         .add("void handle(ConsumerRecord<String, String> record) {")
         .add(attempt)
@@ -144,7 +144,7 @@ fn handler(spec: &ConsumerSpec) -> Block {
             .add("        record.key(), record.value()));")
             .at(Spot::DeadLetter, "    producer.flush();"),
     };
-    block.add("  }\n}");
+    block.add(if spec.on_error == OnError::Retry { "  } while (running);\n}" } else { "  }\n}" });
     block
 }
 

@@ -140,7 +140,9 @@ fn steady(world: &World, audience: Option<&Audience>) -> Option<Line> {
     let config = &first.spec.config;
     let received: i64 =
         running().map(|member| member.card(world)).map(|card| card.buffer.count + card.in_hand.count).sum();
-    let line = if received > BACKLOG {
+    let line = if received > BACKLOG && running().any(|member| member.spec.workers > 0) {
+        line(Tone::Routine, "now.pooled")
+    } else if received > BACKLOG {
         line(Tone::Routine, "now.behind").with("most", config.max_poll_records)
     } else if config.fetch_min_bytes > 1 {
         line(Tone::Routine, "now.min-bytes").with("bytes", config.fetch_min_bytes)

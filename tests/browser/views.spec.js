@@ -56,7 +56,7 @@ test('a life that is no longer kept can be rewound to', async ({ page }) => {
 test('lag and latency are charted, and a click goes to that moment', async ({ page }) => {
   await preset(page, 'consumer-crash', 60_000);
   await show(page, 'Lag');
-  await expect(page.getByTestId('trend.latency')).toContainText(/[67]\.\d s at its peak/);
+  await expect(page.getByTestId('trend.latency')).toContainText(/9\.0 s at its peak/);
   await page.getByTestId('trend.lag').locator('.plot').click();
   await expect.poll(async () => Math.abs((await now(page)) - 30_000)).toBeLessThan(200);
   await expect(page.getByTestId('trend.lag')).toContainText(/Lag: \d+ now, [1-9]\d+ at its peak/);

@@ -224,7 +224,7 @@ pub(super) fn of_response(response: &Response) -> Fields {
             .maybe(beat.assignment.as_ref(), |fields, partitions| fields.list("assignment", partitions))
             .number("heartbeat_interval_ms", beat.heartbeat_interval_ms),
         Response::OffsetFetch(offsets) => fields.each("committed_offset", offsets, |offset| or_unknown(*offset)),
-        Response::Done => fields,
+        Response::Done => fields.text("error_code", &"NONE".into()),
         Response::Error(code) => fields.with("error_code", Value::Error(*code)),
     }
 }

@@ -47,14 +47,14 @@ pub struct Exchange {
 
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
-    journals: [Journal<Exchange, 256>; Purpose::ALL.len()],
+    journals: [Journal<Exchange, 128>; Purpose::ALL.len()],
     /// A response does not name its request, but a connection answers in order.
     unanswered: BTreeMap<Connection, VecDeque<(Name, &'static str, Purpose)>>,
     count: u64,
 }
 
 impl Trace {
-    pub fn journal(&self, purpose: Purpose) -> &Journal<Exchange, 256> {
+    pub fn journal(&self, purpose: Purpose) -> &Journal<Exchange, 128> {
         &self.journals[purpose as usize]
     }
 

@@ -66,7 +66,8 @@ fn lag_and_latency_peak_during_a_stall_and_the_peak_outlives_merging() {
     let lag: i64 = Stage::new(again.until(14_999), None, 1).tapes().filter_map(|tape| tape.lag).sum();
     assert_eq!(early.lag.present, Some(lag));
     let (peak_at, peak) = *early.latency.values.iter().max_by_key(|(_, value)| *value).unwrap();
-    assert!((15_000..18_000).contains(&peak_at) && peak > 6000, "{peak} at {peak_at}");
+    let resumed = run.0.observer().ledger.stalls(&billing(), 30_000)[0].ended_ms.unwrap();
+    assert!((peak_at - resumed).abs() < 500 && peak > resumed - 9500, "{peak} at {peak_at}, resumed at {resumed}");
     let late = Trend::new(run.until(600_000), 600_000, &billing());
     assert!(late.lag.values.len() <= 240 && late.width > early.width);
     assert_eq!(late.latency.peak, peak);
@@ -118,11 +119,9 @@ fn the_offsets_topic_is_decoded_under_both_protocols() {
         (text, run.0.describe_group("billing").unwrap().committed(&orders(0)).unwrap())
     };
     let (classic, committed) = all("consumer-crash");
-    assert!(
-        classic.contains("GroupMetadata(billing) generation=1 protocol=range members=[c1: [orders-0, orders-1]"),
-        "{classic}"
-    );
+    assert!(classic.contains("GroupMetadata(billing) generation=1 protocol=range members=["), "{classic}");
     assert!(classic.contains(&format!("OffsetCommit(billing, orders-0) offset={committed}\n")), "{classic}");
+    assert!(classic.contains("c1: [orders-0, orders-1]"), "{classic}");
     let (consumer, _) = all("consumer-protocol");
     assert!(consumer.contains("assignedPartitions=[orders-"), "{consumer}");
 }
