@@ -152,7 +152,7 @@ fn events() {
         do = 'stop', target = 'broker-1' => `target` must be a client's id, not `broker-1`
         do = 'stop', target = 'late' => `target` `late` is added only after this event, at 9s
         do = 'send', target = 'c' => the `target` of `send` must be a producer, but `c` is a consumer
-        do = 'send', target = 'p', poison = true => unknown field `poison` in a `send` event
+        do = 'send', target = 'p', poison = 'very' => `poison` must be `true` or `false`
         do = 'send', target = 'p', count = 1000001 => from 1 to 1,000,000
         do = 'send', target = 'p', value = 'v', tombstone = true => a tombstone has no value
         do = 'seek', target = 'p', to = 0 => must be a consumer, but `p` is a producer
