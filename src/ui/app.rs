@@ -135,6 +135,7 @@ impl Component for App {
                 }
                 (self.selection, self.details, self.reveal) = (Some(selection), true, Some(self.inspector.clone()));
             }
+            Msg::Act(Action::Follow(selection)) => self.selection = Some(selection),
             Msg::Act(Action::Go(page)) => {
                 self.page = page;
                 if page == Page::Playground && std::mem::take(&mut self.resume) {

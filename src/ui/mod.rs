@@ -53,6 +53,8 @@ pub async fn start(root: web_sys::Element, cache_megabytes: Option<f64>, host: H
 enum Action {
     Go(Page),
     Select(Selection),
+    /// Selects it without scrolling to the inspector.
+    Follow(Selection),
     Focus(Audience),
     ShowDetails(bool),
     Show(PaneKind),

@@ -21,6 +21,8 @@ pub struct Place {
     pub partition: Option<i32>,
     /// `None` follows the end of the log.
     pub from: Option<Offset>,
+    /// In place of `from`: the page ends just before this offset.
+    pub before: Option<Offset>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,10 +62,17 @@ impl RecordPage {
         let partition = TopicPartition::new(topic, place.partition.unwrap_or(usual).min(partitions - 1).max(0));
         let log = world.leader_log(&partition);
         let offsets = log.map_or(0..0, |log| log.start_offset()..log.end().offset);
-        let first = place.from.unwrap_or(offsets.end - PAGE_ROWS).min(offsets.end - 1).max(offsets.start);
-        let wanted = first..offsets.end.min(first + PAGE_ROWS);
+        let end = place.before.filter(|before| *before > offsets.start).unwrap_or(offsets.end).min(offsets.end);
+        let mut first = place.from.unwrap_or(end - PAGE_ROWS).min(end - 1).max(offsets.start);
+        if let Some(log) = log.filter(|_| place.from.is_none()) {
+            // Large records make a page short, and it must still reach its end.
+            while first + 1 < end && log.bytes_from(first) - log.bytes_from(end) > PAGE_BYTES {
+                first += 1;
+            }
+        }
+        let wanted = first..end.min(first + PAGE_ROWS);
         let (mut rows, mut next, mut bytes) = (Vec::new(), first, 0);
-        while let Some(log) = log.filter(|_| next < wanted.end && bytes < PAGE_BYTES) {
+        while let Some(log) = log.filter(|_| next < wanted.end && (bytes < PAGE_BYTES || place.from.is_none())) {
             let Some(batch) = log.read(log.locate(next, store)?, wanted.end, 0, true, store)?.pop() else { break };
             for (record, headers) in batch.records_with_headers().filter(|(record, _)| wanted.contains(&record.offset))
             {
@@ -81,7 +90,7 @@ impl RecordPage {
             }
             (next, bytes) = (batch.next_offset().min(wanted.end), bytes + batch.size());
         }
-        let following = place.from.is_none();
+        let following = place.from.or(place.before).is_none();
         Ok(Self { topics, partition, partitions, log: offsets, shown: first..next, following, internal, rows })
     }
 }

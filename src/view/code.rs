@@ -106,6 +106,9 @@ fn main_loop(spec: &ConsumerSpec) -> Block {
         (true, _) => "    pool.submit(() -> handle(record));",
         _ => "    handle(record);",
     });
+    if !spec.config.enable_auto_offset_store {
+        block.add("    // Once it is processed: rd_kafka_offset_store_message(record)");
+    }
     if spec.commit == Each && !pool {
         block
             .add("    var partition = new TopicPartition(record.topic(), record.partition());")

@@ -52,8 +52,9 @@ impl Trial {
         let (remote, scenario) = (self.remote.as_ref()?, &self.entrant.scenario);
         let (prefix, warm_up) = (self.entrant.prefix(), self.entrant.warm_up());
         let topics: BTreeMap<_, _> = plan::topics(scenario).map(|topic| (&topic.name, topic)).collect();
-        let topic =
-            |name: &str, partitions, factor| format!("topic {name} ({partitions} partitions, up to {factor} replicas)");
+        let topic = |name: &str, partitions, factor| {
+            format!("topic {name} (partitions: {partitions}, replicas: up to {factor})")
+        };
         let mut lines: Vec<_> = (topics.values())
             .map(|spec| topic(&format!("{prefix}{}", spec.name), spec.partitions, spec.replication_factor))
             .collect();

@@ -38,6 +38,7 @@ pub fn Runs(Props { results, complete, onfocus }: &Props) -> Html {
         <>
             if *complete {
                 <p class="verdict" role="status">{ verdict(results, &lab) }</p>
+                <p class="hint">{ rich("compare.caveat", &[]) }</p>
             }
             <div class="axis">
                 <div class="key">

@@ -5,19 +5,19 @@ use yew::prelude::*;
 use crate::ui::text::{plain, t};
 use crate::ui::widgets::{Choice, plain_options, value_of};
 use crate::ui::{Action, Lab};
-use crate::view::{PAGE_ROWS, Place, RecordPage, RecordRow, Selection, clock};
+use crate::view::{Place, RecordPage, RecordRow, Selection, clock};
 
 const COLUMNS: [&str; 6] =
     ["browse.partition", "browse.offset", "browse.timestamp", "browse.key", "browse.value", "browse.headers"];
 
 pub fn view(lab: &Lab, page: &RecordPage) -> Html {
     let RecordPage { partition, log, shown, .. } = page;
-    let here = Place { topic: Some(partition.topic.clone()), partition: Some(partition.partition), from: None };
+    let here = Place { topic: Some(partition.topic.clone()), partition: Some(partition.partition), ..Place::default() };
     let picks = |change: fn(Place, String) -> Place| {
         let here = here.clone();
         lab.act.reform(move |text| Action::Browse(change(here.clone(), text)))
     };
-    let turn = |key, enabled: bool, from| html!(<button disabled={!enabled} onclick={lab.on(Action::Browse(Place { from, ..here.clone() }))}>{ t(key) }</button>);
+    let turn = |key, enabled: bool, from, before| html!(<button disabled={!enabled} onclick={lab.on(Action::Browse(Place { from, before, ..here.clone() }))}>{ t(key) }</button>);
     let row = |row: &RecordRow| {
         let onclick = lab.on(Action::Select(Selection::Record(partition.clone(), row.offset)));
         html! {
@@ -38,14 +38,14 @@ pub fn view(lab: &Lab, page: &RecordPage) -> Html {
                     onpick={picks(|_, topic| Place { topic: Some(topic.into()), ..Place::default() })} />
                 <Choice label={t("browse.which-partition")} options={plain_options(0..page.partitions)} value={partition.partition.to_string()}
                     onpick={picks(|here, index| Place { partition: index.parse().ok(), ..here })} />
-                { turn("browse.oldest", shown.start > log.start, Some(log.start)) }
-                { turn("browse.earlier", shown.start > log.start, Some(shown.start - PAGE_ROWS)) }
-                { turn("browse.later", shown.end < log.end, Some(shown.end)) }
-                { turn("browse.newest", !page.following, None) }
+                { turn("browse.oldest", shown.start > log.start, Some(log.start), None) }
+                { turn("browse.earlier", shown.start > log.start, None, Some(shown.start)) }
+                { turn("browse.later", shown.end < log.end, Some(shown.end), None) }
+                { turn("browse.newest", !page.following, None, None) }
                 <label class="number">
                     { t("browse.from") }
                     <input type="number" min="0" placeholder={shown.start.to_string()}
-                        onchange={picks(|here, offset| Place { from: offset.parse().ok(), ..here }).reform(|event: Event| value_of(&event))} />
+                        onchange={picks(|here, offset| Place { from: offset.parse().ok(), ..here }).reform(take_value)} />
                 </label>
                 <small>{ plain("browse.count", &[("count", &(log.end - log.start))]) }</small>
             </div>
@@ -57,4 +57,11 @@ pub fn view(lab: &Lab, page: &RecordPage) -> Html {
             </div>
         </div>
     }
+}
+
+/// Empties the field, so that it shows where the page is and the same offset can be asked for again.
+fn take_value(event: Event) -> String {
+    let value = value_of(&event);
+    event.target().iter().for_each(|input| _ = js_sys::Reflect::set(input, &"value".into(), &"".into()));
+    value
 }

@@ -92,7 +92,7 @@ fn the_diagram_pairs_answers_with_requests_and_obeys_its_filters() {
 }
 
 fn page(run: &Run, topic: &str, from: Option<Offset>) -> RecordPage {
-    RecordPage::new(&run.0, &run.1, &Place { topic: Some(topic.into()), partition: None, from }, Some(&billing()))
+    RecordPage::new(&run.0, &run.1, &Place { topic: Some(topic.into()), from, ..Place::default() }, Some(&billing()))
         .unwrap()
 }
 
@@ -107,6 +107,22 @@ fn pages_cover_the_log_and_show_headers() {
     let pages = (0..newest.log.end).step_by(PAGE_ROWS as usize).flat_map(|from| page(&run, "orders", Some(from)).rows);
     assert!(pages.map(|row| row.offset).eq(newest.log.clone()));
     assert_eq!(page(&run, "orders", Some(i64::MAX)).shown, newest.log.end - 1..newest.log.end);
+}
+
+#[test]
+fn paging_back_through_large_records_misses_none() {
+    let text =
+        "topics = [{ name = 'orders' }]\nproducers = [{ id = 'p', topic = 'orders', rate = 1, value_size = 100000 }]";
+    let mut run = Run::new(crate::Scenario::parse(text).unwrap());
+    run.until(30_500);
+    let (mut before, mut seen) = (None, Vec::new());
+    while before != Some(0) {
+        let page = RecordPage::new(&run.0, &run.1, &Place { before, ..Place::default() }, None).unwrap();
+        assert!((1..PAGE_ROWS as usize).contains(&page.rows.len()));
+        seen.extend(page.rows.iter().rev().map(|row| row.offset));
+        before = Some(page.shown.start);
+    }
+    assert!(seen.into_iter().eq((0..31).rev()));
 }
 
 #[test]
