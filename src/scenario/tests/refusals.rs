@@ -157,7 +157,7 @@ fn events() {
         do = 'send', target = 'p', value = 'v', tombstone = true => a tombstone has no value
         do = 'seek', target = 'p', to = 0 => must be a consumer, but `p` is a producer
         do = 'seek', target = 'c', to = 0, partition = 'u-0' => a partition of a topic in the consumer's `subscribe`
-        do = 'set', target = 'c' => needs something to change: `config`, `work` or `commit`
+        do = 'set', target = 'c' => needs something to change: `config`, `work`, `commit`, `workers` or `on_error`
         do = 'set', target = 'c', rate = 1 => unknown field `rate` in a `set` event for this client
         do = 'set', target = 't', config = {} => for the topic, write `topic:t`
         do = 'set', target = 'topic:u', config = {} => created only after this event

@@ -113,7 +113,7 @@ fn pages_cover_the_log_and_show_headers() {
 fn paging_back_through_large_records_misses_none() {
     let text =
         "topics = [{ name = 'orders' }]\nproducers = [{ id = 'p', topic = 'orders', rate = 1, value_size = 100000 }]";
-    let mut run = Run::new(crate::Scenario::parse(text).unwrap());
+    let mut run = Run::new(crate::scenario::Scenario::parse(text).unwrap());
     run.until(30_500);
     let (mut before, mut seen) = (None, Vec::new());
     while before != Some(0) {
