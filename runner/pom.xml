@@ -60,6 +60,11 @@
       <artifactId>kafka-storage</artifactId>
       <version>${kafka.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.kafka</groupId>
+      <artifactId>spring-kafka</artifactId>
+      <version>4.2.0</version>
+    </dependency>
     <!-- These two are at the versions that Kafka itself uses. -->
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

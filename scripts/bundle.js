@@ -1,4 +1,4 @@
-// Finishes what Trunk has staged: bundles the scripts, and writes the manual as HTML.
+// Finishes what Trunk has staged: splits the wasm, bundles the scripts, and writes the manual as HTML.
 
 import { copyFile, mkdir, readFile, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { build, transform } from 'esbuild';
 
 import { manualPage } from './manual.js';
+import { split } from './split.js';
 
 const out = process.env.TRUNK_STAGING_DIR;
 const read = (path) => readFile(path, 'utf8');
@@ -33,8 +34,11 @@ async function assets() {
 
 // wasm-bindgen's glue keeps its one instance in a variable. Inside a function, it can have any number.
 const glue = join(out, 'brokerlab-web.js');
+const linking = (await read(glue)).replaceAll('= __wbg_get_imports()', '= { ...__wbg_get_imports(), ...placeholders }');
+const tables = await split(join(out, 'brokerlab-web_bg.wasm'));
 const generated = {
-  './brokerlab-web.js': `export default function () { ${await read(glue)}; return wasm_bindgen; }`,
+  './brokerlab-web.js': `export const tables = ${JSON.stringify(tables)};
+    export default function (placeholders) { ${linking}; return wasm_bindgen; }`,
   'brokerlab:assets': await assets(),
 };
 await rm(glue);

@@ -45,6 +45,8 @@ mod lesson;
 
 mod share;
 
+mod tools;
+
 #[cfg(all(feature = "web", target_arch = "wasm32"))]
 mod web;
 

@@ -203,3 +203,44 @@ fn the_summary_names_brokers_that_are_down_and_explains_lost_records() {
     assert!(out.contains("broker-1: crashed, fenced") && !out.contains("broker-2: "), "{out}");
     assert!(out.contains("3 lost, caused at ") && out.contains("broker-2 then took over without them"), "{out}");
 }
+
+#[test]
+fn files_are_read_however_they_were_saved() {
+    let utf16 = |text: &str| {
+        "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+    };
+    let commented = |text: &str| [b"# \xc5\xe4\xd6\xc3, caf\xe9\n", text.as_bytes()].concat();
+    for saved in [utf16, commented] {
+        assert_eq!(run(&["-", "--json"], saved(SCENARIO)).report(), run(&["-", "--json"], SCENARIO).report());
+        let config = brokerlab("import", &["-", "--json"], saved("linger.ms=7\r\n")).report();
+        assert_eq!(config["config"], serde_json::json!({ "linger.ms": "7" }));
+    }
+    brokerlab("import", &["-"], "#".repeat((1 << 20) + 1)).assert_refused("a config may have at most 1 MB");
+    brokerlab("import", &["-"], "hello").assert_refused("No setting of a Kafka producer or consumer");
+}
+
+#[test]
+fn import_says_what_becomes_of_each_setting_and_exports_them() {
+    let file = "tests/fixtures/configs/spring-application.yml";
+    let report = brokerlab("import", &[file, "--json"], "").report();
+    let expected: Value = serde_json::from_str(&fs::read_to_string(format!("{file}.expected.json")).unwrap()).unwrap();
+    assert_eq!((&report["config"], &report["client"]), (&expected, &"spring".into()));
+    assert!(report["warnings"][0].as_str().unwrap().contains("`spring.kafka.producer.properties.linger.ms`"));
+    let (listed, exported) = (brokerlab("import", &[file], ""), brokerlab("import", &[file, "--export", "java"], ""));
+    assert!(listed.out.contains("Ignored by the real client") && !listed.out.contains("FAKE-SECRET"));
+    assert!(exported.out.contains("\nmax.poll.records=60\n"), "{}", exported.out);
+}
+
+#[test]
+fn check_reports_findings_whose_scenarios_run() {
+    let args = ["-", "--client", "java", "--rate", "5", "--log", "NOT_LEADER_OR_FOLLOWER"];
+    let report = brokerlab("check", &[&args[..], &["--json"]].concat(), "acks=1").report();
+    let finding = &report["findings"][0];
+    assert_eq!((&finding["kind"], &finding["fits"]), (&"lost".into(), &true.into()));
+    let rerun = run(&["-", "--json"], finding["scenario"].as_str().unwrap()).report();
+    assert_eq!(rerun["producers"]["producer"]["audit"]["lost"], finding["amount"]);
+    assert!(brokerlab("check", &args, "acks=1").out.contains("-> acks = all, enable.idempotence = true: ended this"));
+    brokerlab("check", &["-", "--work", "soon"], "acks=1").assert_refused("The time per record must be");
+    brokerlab("check", &["-"], "acks=1\nenable.idempotence=true")
+        .assert_refused("would not start: `acks` must be `all`");
+}

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::config::{ConsumerConfig, ProducerConfig, Settings};
+use crate::config::{ClientConfig, ConsumerConfig, ProducerConfig, Settings};
 use crate::node::OnError;
 use crate::protocol::{Millis, Name, Offset, Pattern, TopicPartition};
 
@@ -21,6 +21,25 @@ impl ClientSpec {
             Self::Producer(spec) => &spec.id,
             Self::Consumer(spec) => &spec.id,
         }
+    }
+
+    pub fn client_config(&self) -> &ClientConfig {
+        match self {
+            Self::Producer(spec) => &spec.config.client,
+            Self::Consumer(spec) => &spec.config.client,
+        }
+    }
+
+    /// The id of its process, which the threads of a Spring container share.
+    pub fn application(&self) -> &Name {
+        match self {
+            Self::Consumer(spec) if let Some(container) = &spec.container => &container.application,
+            _ => self.id(),
+        }
+    }
+
+    pub fn is_console(&self) -> bool {
+        matches!(self, Self::Consumer(spec) if matches!(spec.technique, Some(Technique::Console { .. })))
     }
 
     pub fn transactional_id(&self) -> Option<&Name> {
@@ -97,6 +116,7 @@ pub struct ConsumerSpec {
     pub commit: CommitStyle,
     pub start_from: Option<SeekTo>,
     pub technique: Option<Technique>,
+    pub container: Option<ContainerSpec>,
     pub settings: Settings,
     pub config: ConsumerConfig,
 }
@@ -110,6 +130,51 @@ pub enum Technique {
     Job(JobKind, Millis),
     /// With how many records the consumer may be holding.
     Delivery(Delivery, i64),
+    /// It prints what it reads, until it has this many records or has waited this long for one.
+    Console { max_messages: Option<i64>, timeout: Option<Millis> },
+}
+
+/// One thread of a Spring Kafka listener container. `commit` is then only the style that is nearest to its ack mode.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ContainerSpec {
+    /// The `id` that all its threads were given.
+    pub application: Name,
+    pub thread: i64,
+    pub ack_mode: AckMode,
+    pub ack_count: i64,
+    pub ack_time: Millis,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AckMode {
+    Batch,
+    Record,
+    Time,
+    Count,
+    CountTime,
+    Manual,
+    ManualImmediate,
+}
+
+impl AckMode {
+    pub const ALL: [Self; 7] =
+        [Self::Batch, Self::Record, Self::Time, Self::Count, Self::CountTime, Self::Manual, Self::ManualImmediate];
+
+    pub fn name(self) -> &'static str {
+        ["batch", "record", "time", "count", "count_time", "manual", "manual_immediate"][self as usize]
+    }
+
+    pub fn commits_each(self) -> bool {
+        matches!(self, Self::Record | Self::ManualImmediate)
+    }
+
+    pub fn counts(self) -> bool {
+        matches!(self, Self::Count | Self::CountTime)
+    }
+
+    pub fn times(self) -> bool {
+        matches!(self, Self::Time | Self::CountTime)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

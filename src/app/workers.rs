@@ -140,6 +140,10 @@ impl Workers {
         self.running.insert((until, self.begun), task);
     }
 
+    pub(super) fn next_to_finish(&self) -> Option<&Task> {
+        self.running.values().next()
+    }
+
     /// Ends the next task whose time has come, unless it has failed and is to be tried again.
     pub(super) fn finish_next(&mut self, work: Millis, on_error: OnError, cx: &mut Cx) -> Option<Task> {
         loop {

@@ -24,7 +24,7 @@ enum Command {
     Real(Real),
     /// Run the suite on real Kafka, and record what it does in tests/conformance/recorded/
     Conformance {
-        /// Only these: settings, functions, files, scenarios, or files under tests/conformance/scenarios/
+        /// Only these: settings, functions, files, terminal, scenarios, or files under tests/conformance/scenarios/
         only: Vec<String>,
     },
 }

@@ -1,9 +1,12 @@
 //! The command line.
 
+mod check;
 mod compare;
+mod import;
 pub mod input;
 mod lesson;
 mod summary;
+mod words;
 
 use std::fs;
 use std::io::{self, Write};
@@ -33,6 +36,14 @@ enum Command {
     ///
     /// Exits with 2 if the lesson is refused.
     Lesson(lesson::Lesson),
+    /// Read a client's config, and say what becomes of each setting
+    ///
+    /// Exits with 2 if the text is refused.
+    Import(import::Import),
+    /// Run a client's config through a standard set of trials, and say what goes wrong and what mends it
+    ///
+    /// Exits with 2 if the text or the workload is refused, or the real client would not start.
+    Check(check::Check),
 }
 
 #[derive(Args)]
@@ -58,6 +69,8 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run(&args),
         Command::Compare(args) => compare::run(&args),
         Command::Lesson(args) => lesson::run(&args),
+        Command::Import(args) => import::run(&args),
+        Command::Check(args) => check::run(&args),
     };
     outcome.unwrap_or_else(|message| {
         eprintln!("brokerlab: {message}");
@@ -70,12 +83,7 @@ fn run(args: &Run) -> Result<ExitCode, String> {
     if let Some(seed) = args.seed {
         scenario = scenario.with_seed(seed);
     }
-    // Segments left by another run would mix with this one's into a log that never was.
-    if let Some(folder) =
-        args.export.as_ref().filter(|folder| fs::read_dir(folder).is_ok_and(|mut all| all.next().is_some()))
-    {
-        return Err(format!("{}: --export needs a new or empty folder", folder.display()));
-    }
+    args.export.iter().try_for_each(|folder| new_folder(folder, "--export"))?;
 
     let until = args.until.unwrap_or(scenario.duration());
     let mut simulation = Simulation::new(scenario);
@@ -88,6 +96,14 @@ fn run(args: &Run) -> Result<ExitCode, String> {
     print(&if args.json { format!("{report:#}\n") } else { summary::render(&report) })?;
     let met = summary::items(&report["expectations"]).all(|outcome| outcome["ok"] == true);
     Ok(if met { ExitCode::SUCCESS } else { EXPECTATION_FAILED.into() })
+}
+
+/// Files left by another run would mix with this one's.
+fn new_folder(folder: &Path, flag: &str) -> Result<(), String> {
+    match fs::read_dir(folder).is_ok_and(|mut all| all.next().is_some()) {
+        true => Err(format!("{}: {flag} needs a new or empty folder", folder.display())),
+        false => Ok(()),
+    }
 }
 
 fn print(output: &str) -> Result<(), String> {

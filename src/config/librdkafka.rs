@@ -96,6 +96,12 @@ pub(super) const PRODUCER: &[Key] = &[
         name: "message.max.bytes",
         ..with(java(keys::PRODUCER, "max.request.size"), range(1000, 1_000_000_000), "1000000")
     },
+    Key {
+        name: "queue.buffering.max.messages",
+        kind: int(0),
+        default: "100000",
+        help: "How many records may await an acknowledgement. Past that, produce() fails at once. 0 is no limit.",
+    },
     SOCKET_TIMEOUT,
     BACKOFF,
     BACKOFF_MAX,
@@ -221,6 +227,7 @@ pub(super) fn producer(id: &Name, view: &View) -> Result<ProducerConfig, Conflic
         delivery_timeout_ms,
         max_in_flight_requests_per_connection: in_flight,
         buffer_memory: UNBOUNDED,
+        queue_buffering_max_messages: Some(view.number("queue.buffering.max.messages")).filter(|most| *most > 0),
         // A record for an unknown topic waits in the queue for as long as any other.
         max_block_ms: delivery_timeout_ms,
         max_request_size: view.number("message.max.bytes"),

@@ -16,8 +16,9 @@ use std::collections::BTreeMap;
 
 pub use access::*;
 pub use bugs::Bug;
-pub use resolve::Conflict;
+pub use resolve::{Conflict, forbidden};
 pub use typed::*;
+pub use value::iso_duration;
 
 /// Whose setting a key is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -90,7 +90,7 @@ impl View<'_> {
 }
 
 /// The settings that cannot be given under this `group.protocol`, even at their defaults.
-pub(super) fn forbidden(protocol: &str) -> &'static [&'static str] {
+pub fn forbidden(protocol: &str) -> &'static [&'static str] {
     match protocol {
         "consumer" => &["session.timeout.ms", "heartbeat.interval.ms", "partition.assignment.strategy"],
         _ => &["group.remote.assignor"],
@@ -212,6 +212,7 @@ impl ProducerConfig {
             delivery_timeout_ms: view.number("delivery.timeout.ms"),
             max_in_flight_requests_per_connection: view.number("max.in.flight.requests.per.connection"),
             buffer_memory: view.number("buffer.memory"),
+            queue_buffering_max_messages: None,
             max_block_ms: view.number("max.block.ms"),
             max_request_size: view.number("max.request.size"),
             partitioner: if view.flag("partitioner.ignore.keys") {

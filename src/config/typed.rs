@@ -132,6 +132,8 @@ pub struct ProducerConfig {
     pub delivery_timeout_ms: Millis,
     pub max_in_flight_requests_per_connection: i64,
     pub buffer_memory: i64,
+    /// librdkafka's: with this many records unacknowledged, another is refused at once.
+    pub queue_buffering_max_messages: Option<i64>,
     pub max_block_ms: Millis,
     pub max_request_size: i64,
     /// For Java, what `partitioner.ignore.keys` amounts to.

@@ -7,7 +7,6 @@ use super::{AutoOffsetReset, Key, Kind};
 use crate::protocol::{Acks, Millis, Strategy};
 
 const MAX_TEXT_CHARS: usize = 249;
-const ASSIGNOR_PACKAGE: &str = "org.apache.kafka.clients.consumer.";
 
 /// About 139 years, or 4 TiB. Kafka's `long` settings are cut off here when read, so that sums cannot overflow.
 pub(super) const UNBOUNDED: i64 = 1 << 42;
@@ -82,22 +81,13 @@ pub(super) fn acks(canonical: &str) -> Acks {
 pub(super) fn strategies(text: &str) -> Option<Vec<Strategy>> {
     let mut list = Vec::new();
     for word in text.split(',').map(str::trim) {
-        let class = word.strip_prefix(ASSIGNOR_PACKAGE).unwrap_or(word);
-        let strategy = Strategy::ALL.into_iter().find(|&known| known.name() == word || class_name(known) == class)?;
+        let is_named = |known: &Strategy| [known.name(), known.class(), known.simple_class()].contains(&word);
+        let strategy = Strategy::ALL.into_iter().find(is_named)?;
         if !list.contains(&strategy) {
             list.push(strategy);
         }
     }
     Some(list)
-}
-
-fn class_name(strategy: Strategy) -> &'static str {
-    match strategy {
-        Strategy::Range => "RangeAssignor",
-        Strategy::RoundRobin => "RoundRobinAssignor",
-        Strategy::Sticky => "StickyAssignor",
-        Strategy::CooperativeSticky => "CooperativeStickyAssignor",
-    }
 }
 
 pub(super) fn auto_offset_reset(text: &str) -> Option<AutoOffsetReset> {
@@ -110,7 +100,7 @@ pub(super) fn auto_offset_reset(text: &str) -> Option<AutoOffsetReset> {
 }
 
 /// What Java's `Duration.parse` takes, unless it is negative: `PnDTnHnMn.nS`, in any case, each part signed.
-fn iso_duration(text: &str) -> Option<Millis> {
+pub fn iso_duration(text: &str) -> Option<Millis> {
     const SECOND: i128 = 1_000_000_000;
     let text = text.to_ascii_uppercase();
     let sign = if text.starts_with('-') { -1 } else { 1 };

@@ -11,12 +11,13 @@ pub use catalogue::Catalogue;
 use crate::observe::Wording;
 
 /// Texts by key, in English. Each file's name is given up to its language.
-const ENGLISH: [(&str, &str); 5] = [
+const ENGLISH: [(&str, &str); 6] = [
     ("", include_str!("../../www/i18n/en.json")),
     ("cluster.", include_str!("../../www/i18n/cluster.en.json")),
     ("disk.", include_str!("../../www/i18n/disk.en.json")),
     ("lessons.", include_str!("../../www/i18n/lessons.en.json")),
     ("share.", include_str!("../../www/i18n/share.en.json")),
+    ("tools.", include_str!("../../www/i18n/tools.en.json")),
 ];
 const CAUSES: &str = "causes.";
 /// These have no English twin: their English is in the code.

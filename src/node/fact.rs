@@ -252,6 +252,8 @@ pub enum OnError {
     Skip,
     DeadLetter,
     Crash,
+    /// Spring's error handler seeks back to it. Nobody writes this one.
+    Redeliver,
 }
 
 impl OnError {
@@ -263,6 +265,7 @@ impl OnError {
             Self::Skip => "skip",
             Self::DeadLetter => "dead-letter",
             Self::Crash => "crash",
+            Self::Redeliver => "redeliver",
         }
     }
 }
@@ -394,6 +397,8 @@ pub enum ClientFact {
     Dropped(TopicPartition, Range<Offset>),
     /// It has more records in its memory than ever before.
     PeakBuffer(i64),
+    /// A console consumer wrote them to its terminal.
+    Printed(Records),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -426,6 +431,8 @@ pub enum PositionedBy {
     Abort,
     /// To an offset that the application keeps outside Kafka.
     Stored,
+    /// Back to records that it was handed and has not dealt with.
+    Redelivery,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -41,10 +41,11 @@ pub use transactions::{Fate, Written};
 pub use trends::{Point, Trends};
 
 use crate::node::{BrokerFact, ClientFact, ClusterFact, Effect, GroupFact, MetadataRecord, Peer};
-use crate::protocol::{BrokerId, Millis, Name, Offset, Offsets, TopicPartition};
+use crate::protocol::{BrokerId, Millis, Name, Offset, Offsets, Records, TopicPartition};
 
 const TRAFFIC_KEPT: usize = 128;
 const METADATA_KEPT: usize = 1024;
+const PRINTED_KEPT: usize = 1024;
 // Roughly what an entry of each journal takes in memory.
 const HAPPENING_BYTES: i64 = 56;
 const EXCHANGE_BYTES: i64 = 192;
@@ -82,6 +83,8 @@ pub struct Recent {
     pub trace: Trace,
     pub trends: Trends,
     pub metadata: Journal<MetadataRecord, METADATA_KEPT>,
+    /// What console consumers have written to their terminals.
+    pub printed: Journal<(Name, Records), PRINTED_KEPT>,
     /// The tail that each follower last had to cut off, and when.
     pub cuts: BTreeMap<(BrokerId, TopicPartition), (Millis, Range<Offset>)>,
     /// What clients did last, oldest first.
@@ -193,6 +196,7 @@ impl Observer {
         recent.lives.client(now, client, &fact);
         match &fact {
             ClientFact::Processed(records) => recent.trends.processed(now, client, records, &self.ledger),
+            ClientFact::Printed(records) => recent.printed.push(now, (client.clone(), records.clone())),
             ClientFact::Listener(callback, partitions) => recent.trace.callback(now, client, *callback, partitions),
             _ => {}
         }

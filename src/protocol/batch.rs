@@ -172,6 +172,10 @@ impl Batch {
         }
     }
 
+    pub fn crc(&self) -> u32 {
+        u32::from_be_bytes(self.field(CRC_AT))
+    }
+
     pub fn leader_epoch(&self) -> i32 {
         i32::from_be_bytes(self.field(LEADER_EPOCH_AT))
     }

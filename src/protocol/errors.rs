@@ -96,6 +96,8 @@ impl Exception {
     /// The simulated application's own, for a record that it cannot process.
     pub const POISON_RECORD: Self = Self("PoisonRecordException");
     pub const NO_OFFSET_FOR_PARTITION: Self = Self("NoOffsetForPartitionException");
+    /// librdkafka's.
+    pub const QUEUE_FULL: Self = Self("_QUEUE_FULL");
     pub const RECORD_TOO_LARGE: Self = Self("RecordTooLargeException");
     pub const RETRIABLE_COMMIT_FAILED: Self = Self("RetriableCommitFailedException");
     pub const TIMEOUT: Self = Self("TimeoutException");

@@ -85,6 +85,20 @@ impl Strategy {
             Self::CooperativeSticky => "cooperative-sticky",
         }
     }
+
+    /// The Java client takes an assignor only by this name.
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Range => "org.apache.kafka.clients.consumer.RangeAssignor",
+            Self::RoundRobin => "org.apache.kafka.clients.consumer.RoundRobinAssignor",
+            Self::Sticky => "org.apache.kafka.clients.consumer.StickyAssignor",
+            Self::CooperativeSticky => "org.apache.kafka.clients.consumer.CooperativeStickyAssignor",
+        }
+    }
+
+    pub fn simple_class(self) -> &'static str {
+        self.class().rsplit('.').next().unwrap_or_default()
+    }
 }
 
 /// A value of `group.protocol`.

@@ -9,6 +9,7 @@ mod recording;
 mod runner;
 mod scenarios;
 mod settings;
+mod terminal;
 
 pub use runner::interrupt;
 pub use scenarios::{Remote, Trial, record_some};
@@ -25,9 +26,10 @@ pub struct Findings {
 /// Asks Kafka, writes the recordings, and compares. An error means that Kafka could not be asked.
 pub type Part = fn() -> Result<Findings, String>;
 
-pub const PARTS: [(&str, Part); 4] = [
+pub const PARTS: [(&str, Part); 5] = [
     ("settings", settings::record),
     ("functions", functions::record),
     ("files", files::record),
+    ("terminal", terminal::record),
     ("scenarios", scenarios::record),
 ];

@@ -90,6 +90,7 @@ fn toml(value: &Value, depth: usize) -> Result<String, String> {
         Value::Array(items) => {
             format!("[{}]", items.iter().map(|item| toml(item, depth + 1)).collect::<Result<Vec<_>, _>>()?.join(", "))
         }
+        Value::Object(fields) if fields.values().all(Value::is_null) => "{}".into(),
         Value::Object(fields) => format!("{{ {} }}", pairs(fields, depth + 1)?.join(", ")),
     })
 }

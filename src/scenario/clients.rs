@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::reader::{Checked, Field, Table};
 use super::settings::{Given, Warnings};
 use super::topics::Topics;
-use super::{commands, duration, limits, security, techniques};
-use crate::app::{ClientSpec, CommitStyle, ConsumerSpec, Keys, ProducerSpec, Source};
+use super::{commands, duration, limits, security, spring, techniques};
+use crate::app::{ClientSpec, CommitStyle, ConsumerSpec, ContainerSpec, Keys, ProducerSpec, Source};
 use crate::config::wording::{thousands, whole_number};
 use crate::config::{ConsumerConfig, Library, ProducerConfig, Settings};
 use crate::node::OnError;
@@ -62,7 +62,8 @@ impl Client {
         change_producer(&blank, table, topics, warnings)
     }
 
-    pub fn consumer(table: Table, topics: &Topics, warnings: &mut Warnings) -> Checked<Self> {
+    /// More than one for a Spring container with `concurrency`.
+    pub fn consumers(table: Table, topics: &Topics, warnings: &mut Warnings) -> Checked<Vec<Self>> {
         const FIELDS: [&str; 13] = [
             "id",
             "subscribe",
@@ -78,24 +79,28 @@ impl Client {
             "sasl",
             "config",
         ];
-        table.only(&[&FIELDS[..], &techniques::FIELDS].concat())?;
-        let (id, settings) = (identity(table)?, Settings::default());
-        let mut config = ConsumerConfig::new(&id, Library::Java, &settings).expect("the defaults agree");
-        config.client.library = library(table)?;
-        let mut blank = ConsumerSpec {
-            technique: None,
-            source: source(table, topics)?,
-            work: 0,
-            workers: 0,
-            on_error: OnError::Retry,
-            commit: CommitStyle::Never,
-            start_from: table.optional("start_from", commands::seek_to)?,
-            config,
-            settings,
-            id,
+        table.only(&[&FIELDS[..], &techniques::FIELDS, &spring::FIELDS].concat())?;
+        let consumer = |(id, container): (Name, Option<ContainerSpec>)| {
+            let settings = Settings::default();
+            let mut config = ConsumerConfig::new(&id, Library::Java, &settings).expect("the defaults agree");
+            config.client.library = library(table)?;
+            let mut blank = ConsumerSpec {
+                technique: None,
+                source: source(table, topics)?,
+                work: 0,
+                workers: 0,
+                on_error: if container.is_some() { OnError::Skip } else { OnError::Retry },
+                commit: CommitStyle::Never,
+                start_from: table.optional("start_from", commands::seek_to)?,
+                container,
+                config,
+                settings,
+                id,
+            };
+            blank.technique = techniques::read(table, &blank, topics)?;
+            change_consumer(&blank, None, table, warnings)
         };
-        blank.technique = techniques::read(table, &blank, topics)?;
-        change_consumer(&blank, None, table, warnings)
+        spring::threads(table, identity(table)?)?.into_iter().map(consumer).collect()
     }
 
     pub fn numbered(self, order: usize) -> Self {
@@ -104,9 +109,12 @@ impl Client {
 
     /// The fields that a `set` event may give for this client.
     pub fn settable(&self) -> &'static [&'static str] {
-        match self.spec {
+        match &self.spec {
             ClientSpec::Producer(_) => {
                 &["config", "rate", "count", "keys", "skew", "value_size", "partition", "transaction", "sasl"]
+            }
+            ClientSpec::Consumer(spec) if spec.container.is_some() => {
+                &["config", "work", "ack_mode", "ack_count", "ack_time", "on_error", "sasl"]
             }
             ClientSpec::Consumer(_) => &["config", "work", "commit", "workers", "on_error", "sasl"],
         }
@@ -199,6 +207,7 @@ fn change_consumer(
         ..old.clone()
     };
     techniques::apply(&mut spec, written).map_err(|(field, message)| table.fault_at(field, message))?;
+    spring::apply(&mut spec, table)?;
     Ok(Client { spec: ClientSpec::Consumer(Rc::new(spec)), commit: written, order: 0 })
 }
 
@@ -225,8 +234,10 @@ fn reconcile_commit(
     Ok(Some(style))
 }
 
+/// Spring is the Java client underneath.
 fn library(table: Table) -> Checked<Library> {
-    Ok(Library::ALL[table.optional("client", |field| field.choice(&Library::ALL.map(Library::name)))?.unwrap_or(0)])
+    let names = [Library::Java.name(), Library::Librdkafka.name(), spring::CLIENT];
+    Ok(Library::ALL[table.optional("client", |field| field.choice(&names))?.unwrap_or(0) % Library::ALL.len()])
 }
 
 fn identity(table: Table) -> Checked<Name> {

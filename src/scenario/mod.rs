@@ -12,6 +12,7 @@ mod model;
 pub mod reader;
 mod security;
 mod settings;
+mod spring;
 mod techniques;
 #[cfg(test)]
 mod tests;
@@ -50,6 +51,7 @@ impl Scenario {
     /// Reads and checks a TOML document.
     pub fn parse(text: &str) -> Result<Self, ScenarioError> {
         limits::check_size(text).map_err(|fault| fault.locate(text))?;
+        let text = &*reader::with_plain_spaces(text);
         // Left alone, a CRLF inside a multi-line string would become part of its value.
         let clean = text.replace("\r\n", "\n");
         let scenario = document::read(&clean).map_err(|fault| fault.locate(&clean))?;

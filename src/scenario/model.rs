@@ -6,7 +6,7 @@ use std::rc::Rc;
 use crate::app::{ClientSpec, Keys, SeekTo, SendSpec, Steer};
 use crate::config::{BrokerConfig, Settings, TopicConfig};
 use crate::node::{Election, Fault, LinkFault};
-use crate::protocol::{BrokerId, Millis, Name, TopicPartition};
+use crate::protocol::{BrokerId, Millis, Name, Offsets, TopicPartition};
 
 /// A checked scenario, with the text it came from.
 #[derive(Clone, Debug, PartialEq)]
@@ -91,6 +91,11 @@ pub enum Action {
         group: Name,
         topic: Name,
         to: SeekTo,
+    },
+    /// A `reset_offsets` that gives them.
+    CommitOffsets {
+        group: Name,
+        offsets: Offsets,
     },
     AddPartitions(Rc<TopicSpec>),
     SetClient(ClientSpec),

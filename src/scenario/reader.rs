@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use regex_lite::{Captures, Regex};
 use serde_json::Value;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -46,14 +47,22 @@ pub fn parse(text: &str) -> Checked<DeTable<'_>> {
     })
 }
 
+/// Web pages and input methods give no-break and wide spaces. Outside strings and comments they become plain ones.
+pub fn with_plain_spaces(text: &str) -> Cow<'_, str> {
+    const ODD: [char; 2] = ['\u{a0}', '\u{3000}'];
+    const KEPT: &str = r#"(?s)#[^\n]*|"""(?:\\.|.)*?(?:"{3,5}|$)|'{3}.*?(?:'{3,5}|$)|"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'?"#;
+    if !text.contains(ODD) {
+        return text.into();
+    }
+    let tokens = Regex::new(&format!("{KEPT}|[{}]", String::from_iter(ODD))).expect("a test uses it");
+    tokens.replace_all(text, |found: &Captures| if found[0].starts_with(ODD) { " " } else { &found[0] }.to_owned())
+}
+
 /// Text that was copied from a web page or a chat fails for reasons that are hard to see.
 fn pasting_hint(text: &str, at: usize) -> &'static str {
     let start = text.get(..at).and_then(|before| before.rfind('\n')).map_or(0, |newline| newline + 1);
     match text[start..].lines().next().unwrap_or_default() {
         line if line.trim_start().starts_with("```") => "; remove the Markdown fence around the scenario",
-        line if line.contains(['\u{a0}', '\u{3000}']) => {
-            "; this line has a no-break or wide space, so retype its spaces"
-        }
         line if line.contains(['“', '”', '‘', '’']) => {
             "; this line has curly quotes, where TOML needs straight ones"
         }

@@ -1,5 +1,5 @@
-//! Reads what a client does beyond the usual: a producer's `transaction`, and a consumer's `forward_to`, `job` or
-//! `delivery`.
+//! Reads what a client does beyond the usual: a producer's `transaction`, and a consumer's `forward_to`, `job`,
+//! `delivery` or `console`.
 
 use super::limits;
 use super::reader::{Checked, Field, Table};
@@ -10,7 +10,7 @@ use crate::protocol::Millis;
 
 /// The producer's settings that may stand in the `config` of a consumer with `forward_to`.
 pub const FORWARDED_KEYS: [&str; 2] = ["transactional.id", "transaction.timeout.ms"];
-pub const FIELDS: [&str; 6] = ["forward_to", "job", "interval", "delivery", "prefetch", "buffer"];
+pub const FIELDS: [&str; 7] = ["forward_to", "job", "interval", "delivery", "prefetch", "buffer", "console"];
 const USUAL_TRANSACTION: TransactionSpec = TransactionSpec { records: 10, abort_every: None };
 const USUAL_INTERVAL_MS: Millis = 5000;
 const USUAL_PREFETCH: i64 = 10;
@@ -36,7 +36,7 @@ pub fn transaction(
 
 /// A forwarding producer has only its defaults so far.
 pub fn read(table: Table, spec: &ConsumerSpec, topics: &Topics) -> Checked<Option<Technique>> {
-    let mut given = ["forward_to", "job", "delivery"].into_iter().filter_map(|name| table.get(name));
+    let mut given = ["forward_to", "job", "delivery", "console"].into_iter().filter_map(|name| table.get(name));
     let (first, second) = (given.next(), given.next());
     if let Some((first, second)) = first.zip(second) {
         return Err(second.fault(format!("a consumer takes `{}` or `{}`, not both", first.name, second.name)));
@@ -56,6 +56,13 @@ pub fn read(table: Table, spec: &ConsumerSpec, topics: &Topics) -> Checked<Optio
         "job" => {
             let interval = table.optional("interval", super::commands::lasting)?.unwrap_or(USUAL_INTERVAL_MS);
             Technique::Job(JobKind::ALL[field.choice(&JobKind::ALL.map(JobKind::name))?], interval)
+        }
+        "console" => {
+            let table = field.table("`console`")?.only(&["max_messages", "timeout"])?;
+            Technique::Console {
+                max_messages: table.optional("max_messages", |field| field.integer(1, limits::COUNT))?,
+                timeout: table.optional("timeout", Field::duration)?,
+            }
         }
         _ => {
             let (prefetch, buffer) = (records("prefetch", USUAL_PREFETCH)?, records("buffer", USUAL_BUFFER)?);
@@ -86,6 +93,7 @@ pub fn apply(spec: &mut ConsumerSpec, commit: Option<CommitStyle>) -> Result<(),
     }
     let (field, style) = match &mut spec.technique {
         None => return Ok(()),
+        Some(Technique::Console { .. }) => ("console", None),
         Some(Technique::Forward(_, producer)) => {
             **producer =
                 ProducerConfig::new(&spec.id, config.client.library, &own).expect("these two agree with the defaults");

@@ -388,10 +388,16 @@ fn no_mutation_panics() {
 
 #[test]
 fn pasting_accidents_are_named() {
-    let cases =
-        [("```toml\nseed = 1\n```", "Markdown fence"), ("seed\u{a0}= 1", "no-break"), ("title = “x”", "curly quotes")];
+    let cases = [("```toml\nseed = 1\n```", "Markdown fence"), ("title = “x”", "curly quotes")];
     for (text, cause) in cases {
         let message = Scenario::parse(text).unwrap_err().message;
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn odd_spaces_count_as_spaces_but_not_in_text() {
+    let scenario =
+        Scenario::parse("\u{feff}\u{3000}title\u{a0}=\u{a0}'a\u{3000}# \"b'\u{a0}# 标题\r\nseed\u{3000}= 7").unwrap();
+    assert_eq!((scenario.title.as_deref(), scenario.seed), (Some("a\u{3000}# \"b"), 7));
 }

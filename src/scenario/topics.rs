@@ -208,7 +208,12 @@ impl Topics {
 }
 
 pub fn change(old: &TopicSpec, event: Table, warnings: &mut Warnings) -> Checked<TopicSpec> {
-    let settings = old.settings.merged(&Given::read(event, Scope::Topic, warnings)?.settings);
+    let mut kept = old.settings.clone();
+    for name in event.optional("unset", |field| field.one_or_more("one or more settings"))?.unwrap_or_default() {
+        let key = Scope::Topic.look_up(name.text()?).map_err(|message| name.fault(message))?;
+        key.into_iter().for_each(|key| kept.remove(key.name));
+    }
+    let settings = kept.merged(&Given::read(event, Scope::Topic, warnings)?.settings);
     Ok(TopicSpec { config: TopicConfig::new(&settings), settings, ..old.clone() })
 }
 

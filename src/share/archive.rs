@@ -20,6 +20,9 @@ pub struct Header {
     pub summary: Option<String>,
     /// Each one's id and length.
     pub chunks: Vec<(String, u32)>,
+    /// Those that were damaged in the browser already. Damage to any other is the file's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub damaged: Vec<String>,
 }
 
 /// Where the header is.

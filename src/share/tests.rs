@@ -146,7 +146,13 @@ fn a_snippet_names_an_untouched_preset_and_writes_anything_else_out() {
 
 #[test]
 fn an_exported_file_is_read_only_if_it_is_whole() {
-    let header = Header { name: "账单".into(), manifest: "{}".into(), summary: None, chunks: vec![("a".into(), 3)] };
+    let header = Header {
+        name: "账单".into(),
+        manifest: "{}".into(),
+        summary: None,
+        chunks: vec![("a".into(), 3)],
+        damaged: vec![],
+    };
     let file = header.text() + "abc";
     let read = |file: &str| {
         let opening = Opening::read(&file.as_bytes()[..file.len().min(OPENING_BYTES)], file.len())?;

@@ -60,9 +60,9 @@ impl Client {
         spec.count.is_some_and(|count| self.progress.paced >= count)
     }
 
-    /// A removed client stays until it has closed.
+    /// A removed client stays until it has closed, and a console consumer only for as long as it runs.
     pub fn is_present(&self) -> bool {
-        !self.removed || self.process.is_some()
+        !(self.removed || self.spec.is_console()) || self.process.is_some()
     }
 }
 

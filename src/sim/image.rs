@@ -106,13 +106,13 @@ struct SavedClient {
 }
 
 impl Manifest {
-    /// The chunks that opening it reads.
-    pub fn catalog_pages(&self) -> impl Iterator<Item = ChunkId> {
-        self.topics
-            .values()
-            .flatten()
-            .flat_map(|partition| partition.logs.values())
-            .flat_map(|log| log.pages.iter().copied())
+    /// The chunks that opening it reads, and whose they are.
+    pub fn catalog_pages(&self) -> impl Iterator<Item = (ChunkId, TopicPartition)> {
+        let partitions =
+            self.topics.iter().flat_map(|(topic, all)| (0..).map(|index| TopicPartition::new(topic, index)).zip(all));
+        partitions.flat_map(|(partition, saved)| {
+            saved.logs.values().flat_map(|log| &log.pages).map(move |id| (*id, partition.clone()))
+        })
     }
 }
 
@@ -223,7 +223,8 @@ impl World {
         torn: &[Torn],
         store: &mut ChunkStore,
     ) -> Result<Self, OpenError> {
-        let missing = store.missing(manifest.catalog_pages().filter(|id| torn.iter().all(|torn| torn.id != *id)));
+        let pages = manifest.catalog_pages().map(|(id, _)| id);
+        let missing = store.missing(pages.filter(|id| torn.iter().all(|torn| torn.id != *id)));
         if !missing.0.is_empty() {
             return Err(OpenError::Missing(missing));
         }

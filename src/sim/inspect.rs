@@ -70,6 +70,12 @@ impl World {
         self.broker(self.keeper(&self.coordinator_of(group).0)?).describe_group(group)
     }
 
+    /// Those that some coordinator knows, in no order.
+    pub fn groups(&self) -> impl Iterator<Item = &Name> {
+        let known = (1..).zip(&self.brokers).flat_map(|(id, host)| host.broker.groups().map(move |group| (id, group)));
+        known.filter(|(id, group)| self.keeper(&self.coordinator_of(group).0) == Some(*id)).map(|(_, group)| group)
+    }
+
     pub(super) fn transaction_keeper(&self, id: &str) -> Option<BrokerId> {
         self.keeper(&self.controller.image().transaction_coordinator_of(id)?.0)
     }

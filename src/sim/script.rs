@@ -48,6 +48,7 @@ impl World {
             }),
             Action::Strike { target, fault, lasts } => self.strike(self.client_index(target), *fault, *lasts),
             Action::ResetOffsets { group, .. } => self.reset_offsets(group, offsets, store),
+            Action::CommitOffsets { group, offsets } => self.reset_offsets(group, offsets.clone(), store),
             Action::AddPartitions(topic) => {
                 let placement = self.placement(topic, topic.partitions as u32);
                 let outcome = self.control(|controller, cx| controller.add_partitions(&topic.name, placement, cx));

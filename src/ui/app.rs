@@ -10,10 +10,13 @@ use super::header::{Header, Intro};
 use super::language::adopt;
 use super::lesson::{Catalogue, Loaded, Route, Session, load};
 use super::notice::Notice;
+use super::on_demand::{OnDemand, Tool};
 use super::shell::{Shell, complaint};
 use super::text::{language, refusal, t};
 use super::{Action, Lab, Page};
 use crate::web::{Api, DEFAULT_CACHE_BYTES, Host, Playground};
+
+const DIAGNOSE: &str = "diagnose";
 
 /// Opens the workspace, or the link in the address, and mounts the page in `root`.
 #[wasm_bindgen]
@@ -143,12 +146,12 @@ impl Component for App {
                 ctx.link().send_future(async move { Msg::Translated(adopt(&host, wanted).await) });
             }
             Msg::Act(Action::Go(page)) => {
-                if [page, self.page].contains(&Page::Lessons) {
-                    let state = self.workspace.playground.state();
-                    let route = if page == Page::Lessons { Route::LIST } else { state.link().unwrap_or_default() };
-                    self.lab.playground.host().route_shown(route, false);
-                }
-                self.go(page);
+                self.navigate(page);
+            }
+            Msg::Act(Action::Examine) => {
+                (self.resume, self.workspace.details) = (false, true);
+                self.workspace.choice.kind = Default::default();
+                self.navigate(Page::Playground);
             }
             Msg::Act(Action::Learn(route)) => {
                 self.lab.playground.host().route_shown(&route.to_string(), false);
@@ -170,6 +173,7 @@ impl Component for App {
             (_, Some(session)) => (Some("teaching"), session.view(lab, now)),
             (Page::Playground, _) => (bench.details.then_some("details"), bench.view(now)),
             (Page::Compare, _) => (Some("comparing"), Html::default()),
+            (Page::Diagnose, _) => (Some("diagnosing"), Html::default()),
             (Page::Lessons, _) if self.awaited.is_some() => {
                 (Some("listing"), html!(<p class="splash" role="status">{ t("lessons.loading") }</p>))
             }
@@ -188,6 +192,7 @@ impl Component for App {
                     }
                 </div>
                 <ComparePage scenario={own.scenario.clone()} shown={self.page == Page::Compare} language={lab.language} />
+                <OnDemand tool={Tool::Diagnose { shown: self.page == Page::Diagnose }} />
                 <>{ content }</>
             </>
         };
@@ -221,9 +226,21 @@ impl App {
         match Route::parse(&address) {
             Some(route) => self.learn(ctx, route),
             None if Route::is_list(&address) => self.go(Page::Lessons),
-            None if self.page == Page::Lessons => self.go(Page::Playground),
+            None if address == DIAGNOSE => self.go(Page::Diagnose),
+            None if matches!(self.page, Page::Lessons | Page::Diagnose) => self.go(Page::Playground),
             None => {}
         }
+    }
+
+    /// Goes there, and puts that in the address if either page has one of its own.
+    fn navigate(&mut self, page: Page) {
+        let own = |page| [(Page::Lessons, Route::LIST), (Page::Diagnose, DIAGNOSE)].into_iter().find(|it| it.0 == page);
+        if own(page).or(own(self.page)).is_some() {
+            let state = self.workspace.playground.state();
+            let route = own(page).map_or(state.link().unwrap_or_default(), |(_, route)| route);
+            self.lab.playground.host().route_shown(route, false);
+        }
+        self.go(page);
     }
 
     fn go(&mut self, page: Page) {

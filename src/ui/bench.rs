@@ -72,6 +72,8 @@ pub struct Bench {
     /// Where the timeline starts, and how much time it spans, if not as usual.
     window: Option<(Millis, Millis)>,
     written_at: f64,
+    /// Counts snapshots.
+    looks: u32,
     epoch: Option<u32>,
     audience: Option<Audience>,
     /// What was asked for may be out of sight, as on a phone.
@@ -93,6 +95,7 @@ impl Bench {
             focus: None,
             window: None,
             written_at: 0.0,
+            looks: 0,
             epoch: None,
             audience: None,
             reveal: None,
@@ -139,6 +142,7 @@ impl Bench {
 
     pub fn view(&self, now: &Snapshot) -> Html {
         let details = self.details;
+        let has_terminal = details && self.choice.kind == PaneKind::Terminal;
         html! {
             // The key rebuilds even the components whose properties are the same in the new language.
             <main key={language()}>
@@ -155,9 +159,9 @@ impl Bench {
                         }
                     </div>
                     if details {
-                        <Panes kind={self.choice.kind} pane={now.pane.clone()} node={self.nodes.panes.clone()} />
+                        <Panes kind={self.choice.kind} pane={now.pane.clone()} node={self.nodes.panes.clone()} terminal={self.focus.is_none().then_some(if has_terminal { self.looks } else { 0 })} />
                     }
-                    <Timeline canvas={self.nodes.timeline.clone()} slim={now.pane.is_some()} scale={Scale::of(&now.ownership)} now={now.position.0} horizon={now.position.1} />
+                    <Timeline canvas={self.nodes.timeline.clone()} slim={now.pane.is_some() || has_terminal} scale={Scale::of(&now.ownership)} now={now.position.0} horizon={now.position.1} />
                 </section>
                 if details {
                     <aside class={matches!(self.selection, Some(Selection::Record(..))).then_some("on-record")}>
@@ -200,7 +204,7 @@ impl Bench {
             || wall_clock() - self.written_at >= TEXT_EVERY_MS;
         let mut missing = None;
         if write {
-            self.written_at = wall_clock();
+            (self.written_at, self.looks) = (wall_clock(), self.looks.wrapping_add(1));
             let audience = stage.audience.as_ref();
             let (viewing, inspecting) = match &self.focus {
                 Some(focus) => (focus.pane.is_some(), focus.shows(Part::Inspector)),

@@ -5,7 +5,8 @@ use yew::prelude::*;
 use super::language::{CHINESE, ENGLISH};
 use super::text::{lookup, markup, phrase, plain, rich, t};
 use super::{Action, Dialog, Page, use_lab};
-use crate::view::{Preset, bytes, clock};
+use crate::tools::diagnose::Trial;
+use crate::view::{PRESETS, Preset, bytes, clock};
 use crate::web::State;
 
 #[derive(Clone, PartialEq)]
@@ -26,7 +27,7 @@ impl Heading {
             Some(time) => plain("saved.up-to", &[("time", &clock(time, 0)), ("size", &size)]),
         };
         let preset = Preset::behind(scenario);
-        let title = preset.map(|preset| phrase(preset.title())).or(scenario.title.as_deref());
+        let title = preset.map(Preset::title).or(scenario.title.as_deref()).map(title);
         Self { title: title.unwrap_or(t("preset.untitled")).into(), preset, saved }
     }
 }
@@ -56,7 +57,7 @@ pub fn Header(HeaderProps { heading, page }: &HeaderProps) -> Html {
     html! {
         <header>
             <h1>{ "brokerlab" }</h1>
-            <nav>{ tab(Page::Playground, "page.playground") }{ tab(Page::Lessons, "lessons.tab") }{ tab(Page::Compare, "page.compare") }</nav>
+            <nav>{ tab(Page::Playground, "page.playground") }{ tab(Page::Lessons, "lessons.tab") }{ tab(Page::Compare, "page.compare") }{ tab(Page::Diagnose, "diagnose.tab") }</nav>
             if *page != Page::Lessons {
                 <button class="scenario" aria-haspopup="dialog" title={t("preset.title")} onclick={opens(Dialog::Presets)}>
                     <span>{ &heading.title }</span>
@@ -88,4 +89,9 @@ pub fn Intro(Props { heading }: &Props) -> Html {
             }
         </>
     }
+}
+
+/// Only a title that brokerlab has written is translated.
+pub fn title(title: &str) -> &str {
+    if PRESETS.iter().map(Preset::title).chain(Trial::TITLES).any(|own| own == title) { phrase(title) } else { title }
 }

@@ -15,6 +15,7 @@ mod inspector;
 mod language;
 mod lesson;
 mod notice;
+mod on_demand;
 mod panes;
 mod presets;
 mod scene;
@@ -24,6 +25,7 @@ mod stage;
 mod story;
 mod text;
 mod timeline;
+mod tools;
 mod transport;
 mod widgets;
 mod workspaces;
@@ -44,6 +46,8 @@ use crate::web::Playground;
 #[derive(Clone, Debug)]
 enum Action {
     Go(Page),
+    /// To the playground, paused and with its details open.
+    Examine,
     Learn(lesson::Route),
     Move(lesson::Move),
     Select(Selection),
@@ -71,6 +75,7 @@ enum Page {
     Playground,
     Lessons,
     Compare,
+    Diagnose,
 }
 
 #[derive(Clone, Debug, PartialEq)]

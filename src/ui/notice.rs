@@ -17,6 +17,7 @@ enum Remedy {
     Recover,
     StartOver,
     Download,
+    Export,
     Keep,
     Leave,
 }
@@ -37,13 +38,13 @@ impl Trouble {
             (_, Some(Unsaved::Damaged { why, scenario })) => (
                 "notice.damaged",
                 why.as_str(),
-                [StartOver].into_iter().chain(scenario.as_ref().map(|_| Download)).collect(),
+                [Export, StartOver].into_iter().chain(scenario.as_ref().map(|_| Download)).collect(),
             ),
             (Some(Halt::StorageFull), _) => ("notice.full", "", vec![Retry, GoOnUnsaved, StartOver, Download]),
             (Some(Halt::StorageFailed(why)), _) => {
                 ("notice.failed", why.as_str(), vec![Retry, GoOnUnsaved, Reload, Download])
             }
-            (Some(Halt::Torn(file)), _) => ("notice.torn", file.as_str(), vec![Recover, StartOver, Download]),
+            (Some(Halt::Torn(file)), _) => ("notice.torn", file.as_str(), vec![Export, Recover, StartOver, Download]),
             (Some(Halt::OutOfMemory), _) => ("notice.memory", "", vec![StartOver, Download]),
             (None, Some(Unsaved::OtherTab)) => ("notice.other-tab", "", vec![Reload, Keep]),
             (None, Some(Unsaved::Shared { .. })) if state.is_replaying() => ("notice.replaying", &*moment, vec![Leave]),
@@ -70,6 +71,7 @@ impl Remedy {
             Self::Recover => "remedy.recover",
             Self::StartOver => "remedy.start-over",
             Self::Download => "remedy.download",
+            Self::Export => "remedy.export",
             Self::Keep => "remedy.keep",
             Self::Leave => "remedy.leave",
         }
@@ -78,6 +80,7 @@ impl Remedy {
     fn apply(self, lab: &Lab) {
         let playground = &lab.playground;
         match self {
+            Self::Export => workspaces::export(lab.clone()),
             Self::Keep => workspaces::keep(lab.clone()),
             Self::Leave => {
                 let playground = playground.clone();

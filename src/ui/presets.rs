@@ -4,12 +4,13 @@ use yew::prelude::*;
 
 use super::dialogs::{Modal, close};
 use super::text::{phrase, t};
-use super::use_lab;
+use super::{Action, Page, use_lab};
 use crate::view::{PRESETS, Preset};
 
 #[component]
 pub fn Presets() -> Html {
-    let playground = use_lab().playground;
+    let lab = use_lab();
+    let playground = &lab.playground;
     let entry = |preset: &'static Preset| {
         let playground = playground.clone();
         let onclick = move |event: MouseEvent| {
@@ -22,6 +23,7 @@ pub fn Presets() -> Html {
     html! {
         <Modal title={t("preset.title")} class="presets">
             <p>{ t("preset.about") }</p>
+            <p><button class="primary" onclick={lab.on(Action::Go(Page::Diagnose))}>{ t("paste.open") }</button></p>
             <div>{ for PRESETS.iter().map(entry) }</div>
             <p class="buttons"><button onclick={|event: MouseEvent| close(&event)}>{ t("cancel") }</button></p>
         </Modal>

@@ -5,12 +5,12 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::dialogs::{Modal, close};
-use super::text::{code_spans, phrase, plain, refusal, t};
+use super::text::{code_spans, plain, refusal, t};
 use super::widgets::{offer, value_of};
 use super::{Action, Lab, use_lab};
 use crate::share::Refusal;
 use crate::share::archive::{file_name, tidy_name, unused_name};
-use crate::view::{PRESETS, bytes, clock};
+use crate::view::{bytes, clock};
 use crate::web::Playground;
 use crate::web::library::{self, Entry, Summary};
 
@@ -32,8 +32,7 @@ fn name_of(entry: &Entry) -> String {
 }
 
 fn title(title: Option<&str>) -> &str {
-    let is_preset = |title: &str| PRESETS.iter().any(|preset| preset.title() == title);
-    title.map_or(t("preset.untitled"), |title| if is_preset(title) { phrase(title) } else { title })
+    title.map_or(t("preset.untitled"), super::header::title)
 }
 
 /// A double click would otherwise act twice, or confirm what its first half asked.
@@ -52,6 +51,18 @@ pub fn keep(Lab { playground, act, .. }: Lab) {
             Ok(_) => playground.host().route_shown("", true),
             Err(why) => act.emit(Action::Complain(Some(refusal(why)))),
         }
+    });
+}
+
+/// Exports the open workspace as it is stored.
+pub fn export(Lab { playground, act, .. }: Lab) {
+    spawn_local(async move {
+        let exported = async {
+            let (entries, open) = (library::list().await?, playground.state().database.clone());
+            let entry = entries.into_iter().find(|entry| open.as_ref() == Some(&entry.database));
+            carry_out(Command::Export(entry.ok_or("workspaces.empty")?), &playground, &[]).await
+        };
+        act.emit(Action::Complain(exported.await.err().map(refusal)));
     });
 }
 

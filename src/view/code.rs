@@ -9,7 +9,7 @@ use crate::app::{
 use crate::config::Library;
 use crate::node::OnError;
 use crate::observe::{Audience, Line};
-use crate::protocol::{Name, Strategy, timestamp};
+use crate::protocol::{Name, timestamp};
 use crate::sim::World;
 
 const NAMES_SHOWN: usize = 12;
@@ -141,6 +141,12 @@ fn technique_loop(spec: &ConsumerSpec) -> Option<Block> {
     let mut block = Block::default();
     let poll = "  var records = consumer.poll(Duration.ofSeconds(1));";
     match (spec.job(), spec.delivery()) {
+        _ if let Some(container) = &spec.container => block
+            .add("// Spring's container runs this loop, and calls your listener.\nwhile (running) {")
+            .at(Spot::Poll, "  var records = consumer.poll(Duration.ofSeconds(5));")
+            .add("  for (var record : records) handle(record);")
+            .at(Spot::Commit, &format!("  commitIfDue(AckMode.{});", container.ack_mode.name().to_uppercase()))
+            .add("}\nconsumer.unsubscribe();"),
         _ if spec.commit == CommitStyle::Transaction => block
             .add("producer.initTransactions();\nwhile (running) {")
             .at(Spot::Poll, poll)
@@ -181,9 +187,12 @@ fn handler(spec: &ConsumerSpec) -> Block {
         block.add("    return;");
     }
     block.add("  } catch (RuntimeException e) {");
+    if spec.container.is_some() {
+        block.add("    // DefaultErrorHandler seeks back and polls again. The tenth failure goes on:");
+    }
     match spec.on_error {
         OnError::Retry => block.at(Spot::Retry, "    LockSupport.parkNanos(1_000_000_000L);"),
-        OnError::Skip => block.add("    e.printStackTrace();"),
+        OnError::Skip | OnError::Redeliver => block.add("    e.printStackTrace();"),
         OnError::Crash => block.add("    Runtime.getRuntime().halt(1);"),
         OnError::DeadLetter => block
             .add(&format!("    producer.send(new ProducerRecord<>({},", literal(DEAD_LETTER_TOPIC)))
@@ -200,15 +209,10 @@ fn setup(spec: &ConsumerSpec) -> Block {
     for key in library.consumer().keys() {
         let implied = (key.name == "enable.auto.commit" && !spec.config.enable_auto_commit).then_some("false");
         let Some(value) = spec.settings.get(key.name).or(implied) else { continue };
-        let classes = spec.config.partition_assignment_strategy.iter().map(|strategy| match strategy {
-            Strategy::Range => "RangeAssignor.class",
-            Strategy::RoundRobin => "RoundRobinAssignor.class",
-            Strategy::Sticky => "StickyAssignor.class",
-            Strategy::CooperativeSticky => "CooperativeStickyAssignor.class",
-        });
+        let classes = spec.config.partition_assignment_strategy.iter().map(|it| format!("{}.class", it.simple_class()));
         // Java takes an assignor only by its class.
         let by_class = key.name == "partition.assignment.strategy" && library == Library::Java;
-        let value = if by_class { list(classes.map(String::from)) } else { literal(value) };
+        let value = if by_class { list(classes) } else { literal(value) };
         block.add(&format!("props.put({}, {value});", literal(key.name)));
     }
     block.add("var consumer = new KafkaConsumer<>(props,\n    new StringDeserializer(), new StringDeserializer());");

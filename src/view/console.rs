@@ -75,9 +75,11 @@ fn entry_lines(entry: &ConsoleEntry, client: &Name, room: usize) -> Vec<Line> {
                 PositionedBy::Committed => "console.from-committed",
                 PositionedBy::Reset | PositionedBy::OutOfRange => "console.from-reset",
                 PositionedBy::Truncation => "console.from-truncation",
-                PositionedBy::Seek | PositionedBy::SeekToTime | PositionedBy::Abort | PositionedBy::Stored => {
-                    "console.from-seek"
-                }
+                PositionedBy::Seek
+                | PositionedBy::SeekToTime
+                | PositionedBy::Abort
+                | PositionedBy::Stored
+                | PositionedBy::Redelivery => "console.from-seek",
             };
             line(Tone::Change, key).with("partition", partition).with("offset", offset)
         }

@@ -3,7 +3,7 @@
 use super::console::{self, preview};
 use super::stage::Readers;
 use super::{Density, Life, RecordState, broker_list, bytes, rate};
-use crate::app::{App, ClientSpec, CommitStyle, ConsumerSpec, Delivery, Keys, ProducerSpec, Source};
+use crate::app::{AckMode, App, ClientSpec, CommitStyle, ConsumerSpec, Delivery, Keys, ProducerSpec, Source};
 use crate::config::{Kind, Scope, Settings};
 use crate::log::{ChunkStore, Missing};
 use crate::node::OnError;
@@ -227,6 +227,15 @@ fn consumer(world: &World, client: &Client, spec: &ConsumerSpec) -> Inspection {
     let commit = Field { choices: CommitStyle::ALL.map(CommitStyle::name).into(), ..own("commit", spec.commit.name()) };
     let on_error = Field { choices: OnError::ALL.map(OnError::name).into(), ..own("on_error", spec.on_error.name()) };
     let mut fields = vec![own("work", format!("{}ms", spec.work)), commit, own("workers", spec.workers), on_error];
+    if let Some(container) = &spec.container {
+        let mode = container.ack_mode;
+        fields.truncate(1);
+        fields.push(Field { choices: AckMode::ALL.map(AckMode::name).into(), ..own("ack_mode", mode.name()) });
+        fields.extend(mode.counts().then(|| own("ack_count", container.ack_count)));
+        fields.extend(mode.times().then(|| own("ack_time", format!("{}ms", container.ack_time))));
+        let choices = [OnError::Skip, OnError::DeadLetter].map(OnError::name).into();
+        fields.push(Field { choices, ..own("on_error", spec.on_error.name()) });
+    }
     let implied =
         [("enable.auto.commit", spec.config.enable_auto_commit.to_string()), ("client.id", spec.id.to_string())];
     fields.extend(settings(spec.config.client.library.consumer(), &spec.settings, &implied));
@@ -242,7 +251,7 @@ fn consumer(world: &World, client: &Client, spec: &ConsumerSpec) -> Inspection {
     if spec.config.group_protocol == GroupProtocol::Consumer {
         fields.retain(|field| !CLASSIC_ONLY.contains(&field.name));
     }
-    let at_start = |spec: &ConsumerSpec| (spec.commit, spec.workers, spec.on_error);
+    let at_start = |spec: &ConsumerSpec| (spec.commit, spec.workers, spec.on_error, spec.container.clone());
     let stale = app.is_some_and(|app| app.spec.config != spec.config || at_start(&app.spec) != at_start(spec));
     client_inspection(world, client, stale, facts, fields)
 }

@@ -133,6 +133,6 @@ pub fn bytes(size: i64) -> String {
 }
 
 /// `2` or `0.25`.
-fn rate(milli_rate: i64) -> String {
+pub fn rate(milli_rate: i64) -> String {
     format!("{}.{:03}", milli_rate / 1000, milli_rate % 1000).trim_end_matches('0').trim_end_matches('.').into()
 }

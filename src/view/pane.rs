@@ -16,6 +16,8 @@ pub enum PaneKind {
     Records,
     Disk,
     Code,
+    /// It keeps its own state, so it has no [`Pane`].
+    Terminal,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -50,7 +52,7 @@ impl Pane {
     ) -> Result<Option<Self>, Missing> {
         let client = if let Some(Selection::Client(id)) = selection { Some(id) } else { None };
         let pane = match choice.kind {
-            PaneKind::Ownership => return Ok(None),
+            PaneKind::Ownership | PaneKind::Terminal => return Ok(None),
             PaneKind::Causes => Some(Self::Causes(Causes::new(world, audience))),
             PaneKind::Trend => {
                 audience.map(|audience| Self::Trend(Trend::new(latest, world.now(), audience, choice.reach)))

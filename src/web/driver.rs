@@ -9,7 +9,7 @@ use wasm_bindgen::closure::Closure;
 use wasm_bindgen_futures::spawn_local;
 
 use super::api::Waiter;
-use super::{Halt, Playground, State};
+use super::{Halt, Playground, State, segment_file};
 use crate::log::{Chunk, ChunkId, Missing, Torn};
 use crate::protocol::Millis;
 
@@ -209,10 +209,8 @@ impl State {
             self.store.load(id, chunk);
         } else {
             self.torn.push(Torn { id, remains: chunk });
-            let file = self
-                .world
-                .segment_with(id)
-                .map_or(id.to_string(), |(partition, base)| format!("{partition}/{base:020}.log"));
+            let file =
+                self.world.segment_with(id).map_or(id.to_string(), |(partition, base)| segment_file(partition, base));
             self.stop(Halt::Torn(file));
         }
     }

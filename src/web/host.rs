@@ -59,6 +59,8 @@ extern "C" {
     pub fn storage_acquired(this: &Host, database: Option<&str>);
     #[wasm_bindgen(method)]
     pub fn copy(this: &Host, text: &str) -> Promise;
+    #[wasm_bindgen(method)]
+    fn load(this: &Host, part: &str) -> Promise;
 
     // Only an element has these.
     #[wasm_bindgen(method)]
@@ -85,6 +87,12 @@ impl Host {
             let text = answer.await.map_err(|error| error.unchecked_into::<js_sys::Error>().message())?;
             Ok(text.as_string().unwrap_or_default())
         }
+    }
+
+    /// Until then, no code of `tools` or `ui::tools` may run.
+    pub async fn load_tools(&self) -> Result<(), String> {
+        let loaded = JsFuture::from(self.load("tools")).await;
+        loaded.map(drop).map_err(|error| error.unchecked_into::<js_sys::Error>().message().into())
     }
 
     /// An element fires them as events.

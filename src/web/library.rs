@@ -97,6 +97,10 @@ async fn add(name: &str, contents: &Contents) -> Result<(), Refusal> {
     outcome
 }
 
+fn is_whole(id: &str, bytes: &Uint8Array) -> bool {
+    Chunk::decode(&bytes.to_vec()).id().to_string() == id
+}
+
 async fn part(file: &Blob, bytes: std::ops::Range<usize>) -> Result<Uint8Array, Refusal> {
     let part = file.slice_with_f64_and_f64(bytes.start as f64, bytes.end as f64).map_err(|_| "import.unreadable")?;
     Ok(Uint8Array::new(&JsFuture::from(part.array_buffer()).await.map_err(|_| "import.unreadable")?))
@@ -110,7 +114,7 @@ pub async fn import(file: &Blob, name: impl Fn(&str) -> String) -> Result<(), Re
     let (rest, mut at, mut chunks) = (part(file, opening.header.end..size).await?, 0, Vec::new());
     for (id, length) in header.chunks {
         let bytes = rest.slice(at, at + length);
-        if Chunk::decode(&bytes.to_vec()).id().to_string() != id {
+        if !is_whole(&id, &bytes) && !header.damaged.contains(&id) {
             return Err("import.damaged".into());
         }
         chunks.push((id, bytes));
@@ -140,7 +144,9 @@ impl Playground {
     pub async fn export(&self, entry: &Entry, name: &str) -> Result<Blob, Refusal> {
         let Contents { manifest, summary, chunks } = self.contents(entry).await?;
         let lengths = chunks.iter().map(|(id, bytes)| (id.clone(), bytes.length())).collect();
-        let parts = Array::of1(&Header { name: name.into(), manifest, summary, chunks: lengths }.text().into());
+        let damaged = chunks.iter().filter(|(id, bytes)| !is_whole(id, bytes)).map(|(id, _)| id.clone()).collect();
+        let parts =
+            Array::of1(&Header { name: name.into(), manifest, summary, chunks: lengths, damaged }.text().into());
         chunks.iter().for_each(|(_, bytes)| _ = parts.push(bytes));
         let file = Blob::new_with_u8_array_sequence(&parts).map_err(DiskError::from)?;
         if file.size() > MAX_BYTES as f64 { Err("workspaces.too-large".into()) } else { Ok(file) }

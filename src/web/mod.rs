@@ -27,7 +27,7 @@ use serde_json::Value;
 use travel::Before;
 
 use crate::log::{ChunkStore, Torn};
-use crate::protocol::Name;
+use crate::protocol::{Name, Offset, TopicPartition};
 use crate::scenario::{Scenario, ScenarioError};
 use crate::sim::history::{Edits, History};
 use crate::sim::{Herald, World};
@@ -66,6 +66,10 @@ pub enum Halt {
     /// With the segment's file name.
     Torn(String),
     OutOfMemory,
+}
+
+fn segment_file(partition: &TopicPartition, base_offset: Offset) -> String {
+    format!("{partition}/{base_offset:020}.log")
 }
 
 pub struct State {

@@ -1,14 +1,14 @@
 //! Opening a stored workspace, or deciding to run without it, and closing it again.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use serde::Deserialize;
 use wasm_bindgen_futures::spawn_local;
 
 use super::disk::{Disk, DiskError, FIRST_DATABASE};
-use super::{Clock, Halt, Host, Playground, Saves, Shared, State, Unsaved};
+use super::{Clock, Halt, Host, Playground, Saves, Shared, State, Unsaved, segment_file};
 use crate::log::{Chunk, ChunkStore, OpenError, Torn};
 use crate::protocol::Millis;
 use crate::scenario::Scenario;
@@ -33,12 +33,14 @@ pub(super) struct Workspace {
     pub store: ChunkStore,
     /// The earlier moment that was on show when it was saved.
     pub rewound_to: Option<Millis>,
+    /// Pages of catalogs that were newly found damaged, each with the file at which `world` lacks what followed.
+    pub torn: Vec<(Torn, String)>,
 }
 
 impl Workspace {
     pub fn new(scenario: Scenario) -> Self {
         let world = World::new(scenario);
-        Self { history: History::new(&world), world, store: ChunkStore::default(), rewound_to: None }
+        Self { history: History::new(&world), world, store: ChunkStore::default(), rewound_to: None, torn: Vec::new() }
     }
 }
 
@@ -49,6 +51,17 @@ impl From<DiskError> for Unsaved {
             DiskError::Full => Self::Unavailable("it is full".into()),
             DiskError::Other(why) => Self::Unavailable(why),
         }
+    }
+}
+
+impl State {
+    /// Plays a workspace that has been read. If it is damaged it stops instead, so that nothing is saved over it.
+    fn take_up(&mut self, mut workspace: Workspace) {
+        let (torn, files): (Vec<_>, Vec<_>) = std::mem::take(&mut workspace.torn).into_iter().unzip();
+        self.replace(workspace);
+        self.clock.play();
+        self.torn.extend(torn);
+        files.into_iter().take(1).for_each(|file| self.stop(Halt::Torn(file)));
     }
 }
 
@@ -97,12 +110,11 @@ impl Playground {
         self.0.host.storage_acquired(disk.is_ok().then_some(database));
         let unsaved = stored.as_ref().err().cloned();
         let workspace = stored.ok().flatten().unwrap_or_else(|| Workspace::new(PRESETS[0].scenario()));
-        let rewound_to = workspace.rewound_to;
+        let rewound_to = workspace.rewound_to.filter(|_| workspace.torn.is_empty());
         self.change(|state| {
-            state.replace(workspace);
             (state.unsaved, state.disk, state.database) = (unsaved, disk.ok(), Some(database.into()));
             (state.edits, state.torn, state.saves.replace) = (Edits::default(), Vec::new(), false);
-            state.clock.play();
+            state.take_up(workspace);
         });
         self.0.host.workspace_chosen(database);
         self.scenario_changed();
@@ -145,10 +157,7 @@ impl Playground {
                 return;
             }
             this.change(|state| match recovered {
-                Ok(Some(workspace)) => {
-                    state.replace(workspace);
-                    state.clock.play();
-                }
+                Ok(Some(workspace)) => state.take_up(workspace),
                 Ok(None) => state.stop(Halt::StorageFailed("the workspace is gone".into())),
                 Err(why) => state.unsaved = Some(why),
             });
@@ -167,26 +176,32 @@ pub(super) async fn read_workspace(disk: &Disk, torn: &[Torn]) -> Result<Option<
     let damaged = |why: String| Unsaved::Damaged { why, scenario: envelope.scenario.clone() };
     let mut manifest: Manifest = serde_json::from_str(&text).map_err(|error| damaged(error.to_string()))?;
 
-    let mut store = ChunkStore::default();
-    let pages: Vec<_> = manifest.catalog_pages().collect::<BTreeSet<_>>().into_iter().collect();
-    for (id, bytes) in pages.iter().zip(disk.chunks(&pages).await?) {
+    let (mut store, mut torn, mut found) = (ChunkStore::default(), torn.to_vec(), Vec::new());
+    let pages: BTreeMap<_, _> = manifest.catalog_pages().collect();
+    let ids: Vec<_> = pages.keys().copied().collect();
+    for ((id, partition), bytes) in pages.into_iter().zip(disk.chunks(&ids).await?) {
         let page = Chunk::decode(&bytes);
-        if page.id() != *id {
-            return Err(damaged(format!("a log's list of segments is missing or corrupt ({id})")));
+        if page.id() == id {
+            store.load(id, page);
+        } else if torn.iter().all(|known| known.id != id) {
+            found.push((Torn { id, remains: page }, partition));
         }
-        store.load(*id, page);
     }
+    torn.extend(found.iter().map(|(torn, _)| torn.clone()));
     // Only the last visit's snapshots named some of them. The next save deletes those that no log does.
     disk.chunk_ids().await?.into_iter().for_each(|id| store.abandon(id));
     let owed = std::mem::take(&mut manifest.owed_events);
     let (authored, rewound_to) = (manifest.authored_events, manifest.rewound_to);
-    match World::open(manifest, torn, &mut store) {
+    match World::open(manifest, &torn, &mut store) {
         Ok(mut world) => {
             // Only a scenario at its size limit can refuse these, and it must open all the same.
             if !owed.is_empty() {
                 _ = world.dispatch(&owed);
             }
-            Ok(Some(Workspace { history: History::opened(&world, authored), world, store, rewound_to }))
+            let file =
+                |partition| segment_file(partition, world.leader_log(partition).map_or(0, |log| log.end().segment));
+            let torn = found.iter().map(|(torn, partition)| (torn.clone(), file(partition))).collect();
+            Ok(Some(Workspace { history: History::opened(&world, authored), world, store, rewound_to, torn }))
         }
         Err(OpenError::Damaged(why)) => Err(damaged(why)),
         Err(OpenError::Missing(_)) => Err(damaged("a log's list of segments is not one".into())),

@@ -13,7 +13,13 @@ use crate::share::Moment;
 use crate::sim::history::{Edits, History};
 
 fn workspace(Take { world, store }: &Take) -> Workspace {
-    Workspace { history: History::opened(world, None), world: world.clone(), store: store.clone(), rewound_to: None }
+    Workspace {
+        history: History::opened(world, None),
+        world: world.clone(),
+        store: store.clone(),
+        rewound_to: None,
+        torn: Vec::new(),
+    }
 }
 
 impl Playground {
@@ -38,7 +44,13 @@ impl Playground {
     pub fn show(&self, moment: &Moment) {
         let (world, history) = moment.world();
         self.change(|state| {
-            state.replace(Workspace { world, history, store: ChunkStore::default(), rewound_to: None });
+            state.replace(Workspace {
+                world,
+                history,
+                store: ChunkStore::default(),
+                rewound_to: None,
+                torn: Vec::new(),
+            });
             state.replay(moment.now, moment.horizon, moment.switches.clone());
         });
         self.scenario_changed();

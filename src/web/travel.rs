@@ -75,6 +75,20 @@ impl Playground {
         self.when_reached(time.max(0), None);
     }
 
+    /// Replaces the workspace, plays it as far as `horizon`, and pauses at `now`.
+    pub fn load_at(&self, scenario: Scenario, now: Millis, horizon: Millis) {
+        self.load(scenario);
+        self.change(|state| state.replay(now, horizon, Vec::new()));
+        self.pump();
+    }
+
+    /// A seek forwards, unless one is under way.
+    pub fn go_on_to(&self, time: Millis) {
+        if self.state().clock.destination().is_none() {
+            self.when_reached(time, None);
+        }
+    }
+
     /// Back to time 0, playing or paused as it was.
     pub fn restart(&self) {
         if self.state().halt.is_some() {

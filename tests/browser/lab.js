@@ -61,7 +61,7 @@ export const saved = (page) => page.evaluate(() => brokerlab.saved());
 /** Leaves the app for a plain file of the same origin, from which its storage can be read and changed. */
 export const leave = (page) => page.goto('./boot.js');
 
-/** Every record of both object stores, after writing `changes`: [store, key, text or array of bytes]. */
+/** Every record of both object stores, after writing `changes`: [store, key, text or array of bytes, or nothing to delete it]. */
 export const storage = (page, changes = []) =>
   page.evaluate(async (changes) => {
     const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
@@ -69,7 +69,8 @@ export const storage = (page, changes = []) =>
     const transaction = database.transaction(['workspaces', 'chunks'], 'readwrite');
     const done = new Promise((resolve) => (transaction.oncomplete = resolve));
     for (const [store, key, value] of changes) {
-      transaction.objectStore(store).put(Array.isArray(value) ? new Uint8Array(value) : value, key);
+      if (value === undefined) transaction.objectStore(store).delete(key);
+      else transaction.objectStore(store).put(Array.isArray(value) ? new Uint8Array(value) : value, key);
     }
     const chunks = transaction.objectStore('chunks');
     const requests = [transaction.objectStore('workspaces').get('current'), chunks.getAllKeys(), chunks.getAll()];

@@ -1,19 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 
-import { chromium, expect } from '@playwright/test';
+import { expect } from '@playwright/test';
 
 import { advance, button, commits, ends, leave, native, notice, open, openPaused, report, run, saved, storage, story, test } from './lab.js';
-import { launchOptions } from './launch.js';
-
-const group = (topic, producer = 'rate = 20, keys = 30', consumer = 'work = "5ms"') => `
-cluster = { config = { "group.initial.rebalance.delay.ms" = 0 } }
-topics = [{ name = "orders", ${topic} }]
-producers = [{ id = "p1", topic = "orders", ${producer} }]
-consumers = [{ id = "c1", subscribe = "orders", ${consumer}, config = { "group.id" = "billing", "auto.offset.reset" = "earliest" } }]
-`;
-const STEADY = group('partitions = 3, config = { "segment.bytes" = 8192 }');
-const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+import { STEADY, group, sum } from './workloads.js';
 
 test('after a reload the log and the commits are there, and the group resumes from them', async ({ page }) => {
   await open(page);
@@ -41,52 +32,6 @@ test('hiding the page saves it, with no timer to help', async ({ page }) => {
   await page.evaluate(() => document.dispatchEvent(new Event('visibilitychange')));
   await expect(page.getByTestId('saved')).toHaveText(/^Saved in this browser/);
   expect((await openPaused(page)).time_ms).toBe(9000);
-});
-
-test('a browser that is killed while writing loses nothing that was called saved', async ({ baseURL }, testInfo) => {
-  test.slow();
-  const launch = async () => {
-    const context = await chromium.launchPersistentContext(testInfo.outputPath('profile'), { ...launchOptions, baseURL });
-    return [context, await context.newPage()];
-  };
-  let promised;
-  for (const playMs of [150, 700, 1300, undefined]) {
-    const [context, page] = await launch();
-    const found = await openPaused(page);
-    await expect(notice(page)).toHaveCount(0);
-    if (promised) {
-      expect(found.time_ms).toBeGreaterThanOrEqual(promised.time_ms);
-      ends(promised).forEach((end, index) => expect(ends(found)[index]).toBeGreaterThanOrEqual(end));
-      commits(promised).forEach((offset, index) => expect(commits(found)[index]).toBeGreaterThanOrEqual(offset));
-    } else {
-      await run(page, group('partitions = 3', 'rate = 200, keys = 30', 'work = 0'), 0);
-    }
-    if (playMs === undefined) {
-      // A new reader gets through every record, each chunk of which is checked as it is read.
-      const reader = { id: 'reader', assign: ['orders-0', 'orders-1', 'orders-2'], start_from: 'earliest' };
-      await page.evaluate((reader) => {
-        brokerlab.dispatch({ do: 'stop', target: 'p1' });
-        brokerlab.dispatch({ do: 'add', consumer: reader });
-      }, reader);
-      const last = await advance(page, 10_000);
-      expect(last.consumers.reader.processed).toBe(sum(ends(last)));
-      expect(last.groups.billing.audit).toMatchObject({ processed: sum(ends(last)), skipped: 0 });
-      await context.close();
-      break;
-    }
-    promised = await advance(page, 7000);
-    await saved(page);
-    await page.getByLabel('Speed').selectOption('100');
-    await button(page, 'Play').click();
-    await page.waitForTimeout(playMs);
-    const [minutes, seconds] = (await page.getByTestId('saved').textContent()).match(/\d+:\d+/)[0].split(':');
-    promised.time_ms = Math.max(promised.time_ms, (minutes * 60 + Number(seconds)) * 1000);
-    const session = await context.browser().newBrowserCDPSession();
-    const { processInfo } = await session.send('SystemInfo.getProcessInfo');
-    const closed = context.waitForEvent('close');
-    processInfo.forEach(({ id }) => process.kill(id, 'SIGKILL'));
-    await closed;
-  }
 });
 
 test('a log ten times the cache is read from its start, with the same result as in memory', async ({ page }) => {
@@ -198,43 +143,6 @@ for (const [kind, spoil, words] of [
   });
 }
 
-test('a torn segment is named, and recovery cuts it at the first bad batch', async ({ page }) => {
-  await open(page);
-  const before = await run(page, group('partitions = 1', 'rate = 10, count = 50', 'commit = "never"'), 9000);
-  await saved(page);
-  await leave(page);
-  const isRecords = ([, bytes]) => Buffer.from(bytes).includes('p1 #49');
-  const [id, bytes] = Object.entries((await storage(page)).chunks).find(isRecords);
-  await storage(page, [['chunks', id, bytes.slice(0, -20)]]);
-
-  await open(page);
-  await expect(notice(page)).toContainText('orders-0/00000000000000000000.log');
-  await button(page, 'Recover').click();
-  await expect(notice(page)).toHaveCount(0);
-  const after = await advance(page, 5000);
-  expect([ends(before), ends(after)]).toEqual([[50], [49]]);
-  expect(after.consumers.c1.processed).toBe(50 + 49);
-});
-
-test('damage in two partitions of the offsets topic is recovered in turn', async ({ page }) => {
-  const second = '{ id = "c2", subscribe = "orders", config = { "group.id" = "audit" } }, { id = "c1"';
-  await open(page);
-  await run(page, STEADY.replace('{ id = "c1"', second), 9000);
-  await saved(page);
-  await leave(page);
-  const ofGroups = Object.entries((await storage(page)).chunks).filter(([, bytes]) => Buffer.from(bytes).includes('consumer'));
-  expect(ofGroups).toHaveLength(2);
-  await storage(page, ofGroups.map(([id, bytes]) => ['chunks', id, bytes.slice(0, -5)]));
-
-  await open(page);
-  const first = await notice(page).locator('code').textContent();
-  await button(page, 'Recover').click();
-  await expect(notice(page).locator('code')).not.toHaveText(first);
-  await button(page, 'Recover').click();
-  await expect(page.getByTestId('saved')).toHaveText(/^Saved/);
-  await expect(notice(page)).toHaveCount(0);
-});
-
 test('a scenario that has just been loaded survives a reload at once', async ({ page }) => {
   await page.addInitScript(() => (window.setInterval = () => 0));
   await open(page);
@@ -254,13 +162,15 @@ test('a reload in the middle of a strategy switch finishes it', async ({ page })
   expect((await advance(page, 3000)).groups.billing).toMatchObject({ state: 'Stable', assignor: 'sticky' });
 });
 
-test('a workspace of format 1 opens', async ({ page }) => {
-  const { manifest, chunks } = JSON.parse(readFileSync('tests/fixtures/workspace-1.json', 'utf8'));
-  await open(page);
-  await leave(page);
-  const rows = Object.entries(chunks).map(([id, hex]) => ['chunks', id, [...Buffer.from(hex, 'hex')]]);
-  await storage(page, [...rows, ['workspaces', 'current', manifest]]);
-  const opened = await openPaused(page);
-  await expect(notice(page)).toHaveCount(0);
-  expect([opened.time_ms, ends(opened)]).toEqual([10_000, [11]]);
-});
+for (const [format, time, end] of [[1, 10_000, 11], [2, 20_000, 7]]) {
+  test(`a workspace of format ${format} opens`, async ({ page }) => {
+    const { manifest, chunks } = JSON.parse(readFileSync(`tests/fixtures/workspace-${format}.json`, 'utf8'));
+    await open(page);
+    await leave(page);
+    const rows = Object.entries(chunks).map(([id, hex]) => ['chunks', id, [...Buffer.from(hex, 'hex')]]);
+    await storage(page, [...rows, ['workspaces', 'current', manifest]]);
+    const opened = await openPaused(page);
+    await expect(notice(page)).toHaveCount(0);
+    expect([opened.time_ms, ends(opened)]).toEqual([time, [end]]);
+  });
+}

@@ -63,11 +63,13 @@ function onRoute(listener: () => Promise<unknown>): void {
 
 async function open(): Promise<void> {
   const cache = Number(new URLSearchParams(location.search).get('cache'));
-  api = await (await startEngine()).start(root, cache > 0 ? cache : undefined, {
+  const wasm = await startEngine();
+  api = await wasm.start(root, cache > 0 ? cache : undefined, {
     scenarioChanged: (text) => (scenario = text),
     storageAcquired: (name) => (database = name),
     panicked: fail,
     onRoute,
+    load: (part) => wasm.load(part),
     ...site,
   });
   // If stored records turn out to be damaged the page is ready all the same, and says so.

@@ -1,7 +1,14 @@
 // The part of wasm-bindgen's output that the scripts use, declared here so that type checking needs no build.
 
 /** A new copy of the glue, which can be started once. `scripts/bundle.js` wraps it so. */
-export default function glue(): Exports & ((options: { module_or_path: WebAssembly.Module }) => Promise<unknown>);
+export default function glue(
+  placeholders: Record<Part, WebAssembly.ModuleImports>,
+): Exports & ((options: { module_or_path: WebAssembly.Module }) => Promise<WebAssembly.Exports>);
+
+/** What is cut out of the wasm. */
+export type Part = 'tools';
+/** The export through which each part's functions are called. */
+export const tables: Record<Part, string>;
 
 export interface Exports {
   /** Opens the workspace, or the link in the address, and mounts the page in `root`. */
@@ -49,6 +56,7 @@ export interface SiteHost extends Host {
   /** This tab now holds the lock on that workspace, or on none. */
   storageAcquired(database: string | undefined): void;
   copy(text: string): Promise<void>;
+  load(part: Part): Promise<void>;
 }
 
 export interface GuestHost extends Host {

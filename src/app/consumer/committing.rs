@@ -1,6 +1,6 @@
 //! What each of a consumer's commit styles does once a poll's records are done.
 
-use super::{Activity, ConsumerApp, POLL_TIMEOUT_MS};
+use super::{Activity, ConsumerApp, POLL_TIMEOUT_MS, container};
 use crate::app::job::Store;
 use crate::app::{CommitStyle, JobKind};
 use crate::node::Cx;
@@ -9,7 +9,13 @@ use crate::protocol::{Millis, Offsets};
 impl ConsumerApp {
     /// It names the offsets that it commits, where the other styles commit the position.
     pub(super) fn commits_finished(&self) -> bool {
-        self.spec.commit == CommitStyle::Each || (self.spec.commit == CommitStyle::Finished && self.has_pool())
+        (self.spec.commit == CommitStyle::Each && self.container.is_none())
+            || (self.spec.commit == CommitStyle::Finished && self.has_pool())
+    }
+
+    pub(super) fn may_commit_each(&self) -> bool {
+        self.spec.commit == CommitStyle::Each
+            || self.spec.container.as_ref().is_some_and(|spec| spec.ack_mode.counts() || spec.ack_mode.times())
     }
 
     pub(super) fn commit(&mut self, store: &mut Store, cx: &mut Cx) {
@@ -18,6 +24,7 @@ impl ConsumerApp {
             job.save_to_database(store, &mut self.consumer, cx);
         }
         match self.spec.commit {
+            _ if self.container.is_some() => self.process_commits(cx),
             _ if self.commits_finished() => {
                 let mut finished = std::mem::take(&mut self.finished);
                 finished.retain(|partition, _| !self.has_pool() || self.consumer.position(partition).is_some());
@@ -36,8 +43,9 @@ impl ConsumerApp {
     }
 
     /// When the present poll returns empty, if there is finished work to commit then.
-    pub(super) fn next_pool_commit(&self) -> Option<Millis> {
-        (self.activity == Activity::Polling && !self.finished.is_empty())
-            .then_some(self.polling_since + POLL_TIMEOUT_MS)
+    pub(super) fn next_idle_commit(&self) -> Option<Millis> {
+        let timeout = if self.container.is_some() { container::POLL_TIMEOUT_MS } else { POLL_TIMEOUT_MS };
+        (self.activity == Activity::Polling && (!self.finished.is_empty() || self.container_waits()))
+            .then_some(self.polling_since + timeout)
     }
 }

@@ -3,10 +3,14 @@
 //! Its loop is `poll(1s)`. An empty poll is followed at once by the next, so the two are one wait here.
 
 mod committing;
+mod console;
+mod container;
 mod working;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use container::Container;
 
 use super::delivery::Courier;
 use super::job::{Job, Store};
@@ -47,6 +51,9 @@ pub struct ConsumerApp {
     pub pipeline: Option<Pipeline>,
     pub job: Option<Job>,
     pub courier: Option<Courier>,
+    container: Option<Container>,
+    /// How many records a console consumer has printed.
+    printed: i64,
     /// The consumer is not thread-safe, so these wait until the next poll.
     steering: Vec<(Option<TopicPartition>, Steer)>,
     /// The offsets that finished work allows it to commit, as far as it has not.
@@ -75,6 +82,8 @@ impl ConsumerApp {
             pipeline: None,
             job: None,
             courier: None,
+            container: spec.container.as_ref().map(|_| Container::new(cx.now)),
+            printed: 0,
             steering: Vec::new(),
             finished: BTreeMap::new(),
             owes_commit: false,
@@ -86,8 +95,9 @@ impl ConsumerApp {
             Some(Technique::Forward(topic, config)) => app.pipeline = Some(Pipeline::new(topic, config, bootstrap)),
             Some(Technique::Job(kind, interval)) => app.job = Some(Job::new(*kind, *interval, cx.now)),
             Some(Technique::Delivery(delivery, limit)) => app.courier = Some(Courier::new(*delivery, *limit)),
-            None => {}
+            Some(Technique::Console { .. }) | None => {}
         }
+        app.consumer.in_container = app.container.is_some();
         app.workers.rejects = app.spec.delivery() == Some(Delivery::PushPrefetch);
         // Its first `poll()` waits for `initTransactions()`.
         app.activity = if app.pipeline.is_some() { Activity::Committing } else { Activity::Polling };
@@ -170,6 +180,7 @@ impl ConsumerApp {
             }
             if matches!(self.activity, Activity::Committing | Activity::Draining) {
                 self.recover(cx);
+                self.container_committed(cx);
             }
             let is_held = match self.activity {
                 Activity::Polling => !self.stopping && self.rests(cx.now),
@@ -182,7 +193,12 @@ impl ConsumerApp {
             self.activity = match self.activity {
                 Activity::Polling if self.stopping => Activity::Draining,
                 Activity::Polling => match self.poll(progress, store, cx) {
-                    Ok(records) if records.is_empty() && self.next_pool_commit().is_none_or(|at| at > cx.now) => {
+                    Ok(records) if records.is_empty() && self.patience_ends().is_some_and(|at| at <= cx.now) => {
+                        cx.note(ClientFact::Error(Exception::TIMEOUT));
+                        self.stopping = true;
+                        Activity::Draining
+                    }
+                    Ok(records) if records.is_empty() && self.next_idle_commit().is_none_or(|at| at > cx.now) => {
                         return None;
                     }
                     Ok(records) => self.take_in(records, store, cx),
@@ -197,19 +213,17 @@ impl ConsumerApp {
                     Activity::Polling
                 }
                 Activity::Committing => {
-                    self.workers.begin(1, self.work, self.spec.commit != CommitStyle::Each, cx);
+                    self.workers.begin(1, self.work, !self.may_commit_each(), cx);
                     Activity::Processing
                 }
-                Activity::Processing => match self.workers.finish_next(self.work, self.spec.on_error, cx) {
-                    Some(task) => {
-                        if let Err(exit) = self.after(task, cx) {
-                            return Some(exit);
-                        }
-                        self.owes_commit = self.commits_finished() || (self.workers.is_idle() && !self.stopping);
+                Activity::Processing => match self.finish_next(cx) {
+                    Err(exit) => return Some(exit),
+                    Ok(true) => {
+                        self.owes_commit = self.may_commit_each() || (self.workers.is_idle() && !self.stopping);
                         Activity::Committing
                     }
-                    None if self.stopping && self.workers.give_up_retries() => self.hand_back(cx),
-                    None => return None,
+                    Ok(false) if self.stopping && self.workers.give_up_retries() => self.hand_back(cx),
+                    Ok(false) => return None,
                 },
                 Activity::Draining if !self.workers.is_idle() => {
                     self.consumer.leave_poll(cx.now);
@@ -279,7 +293,9 @@ impl ConsumerApp {
         self.consumer.poll(on_assigned, cx)
     }
 
-    fn take_in(&mut self, polled: Vec<Records>, store: &mut Store, cx: &mut Cx) -> Activity {
+    fn take_in(&mut self, mut polled: Vec<Records>, store: &mut Store, cx: &mut Cx) -> Activity {
+        self.print(&mut polled, cx);
+        let is_empty = polled.is_empty();
         self.pipeline.iter_mut().for_each(|pipeline| pipeline.begin(&polled, &self.consumer));
         if self.spec.commit == CommitStyle::Before {
             self.consumer.commit_sync(None, cx);
@@ -298,6 +314,7 @@ impl ConsumerApp {
         }
         self.courier.iter_mut().for_each(|courier| courier.measure(&self.consumer, &self.workers, cx));
         self.owes_commit = self.has_pool();
+        self.container_polled(is_empty, cx);
         Activity::Committing
     }
 
@@ -322,7 +339,8 @@ impl ConsumerApp {
         let own = [
             self.consumer.deadline(now),
             self.workers.deadline(),
-            self.next_pool_commit().filter(|at| *at > now),
+            self.next_idle_commit().filter(|at| *at > now),
+            self.patience_ends().filter(|at| *at > now),
             awake,
             cut,
         ];

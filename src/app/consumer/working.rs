@@ -15,10 +15,8 @@ impl ConsumerApp {
             }
             self.feed_pool(store, cx);
             self.workers.begin(self.spec.pool(), self.work, true, cx);
-            match self.workers.finish_next(self.work, self.spec.on_error, cx) {
-                Some(task) => self.after(task, cx)?,
-                None if self.stopping && self.workers.give_up_retries() => {}
-                None => return Ok(()),
+            if !(self.finish_next(cx)? || (self.stopping && self.workers.give_up_retries())) {
+                return Ok(());
             }
         }
     }
@@ -40,16 +38,28 @@ impl ConsumerApp {
         }
     }
 
-    /// What follows when a record is done with, one way or the other.
-    pub(super) fn after(&mut self, task: Task, cx: &mut Cx) -> Result<(), Exit> {
-        let Task { records, mark, .. } = task;
-        if mark.poison && self.spec.on_error == OnError::Crash {
+    /// Says whether the time of a task had come.
+    pub(super) fn finish_next(&mut self, cx: &mut Cx) -> Result<bool, Exit> {
+        let on_error = match (&self.container, self.workers.next_to_finish()) {
+            (Some(container), Some(task)) => container.on_error(&task.records, self.spec.on_error),
+            _ => self.spec.on_error,
+        };
+        let Some(task) = self.workers.finish_next(self.work, on_error, cx) else { return Ok(false) };
+        if task.mark.poison && on_error == OnError::Crash {
             return Err(Exit::Crashed);
         }
+        self.listened(&task, on_error, cx);
+        self.after(task, on_error, cx);
+        Ok(true)
+    }
+
+    /// What follows when a record is done with, one way or the other.
+    fn after(&mut self, Task { records, mark, .. }: Task, on_error: OnError, cx: &mut Cx) {
         let (partition, mut next) = (records.partition.clone(), Some(records.offsets.end));
         self.job.iter_mut().for_each(|job| job.finished(&records, !mark.poison));
         match (mark.poison, &mut self.dead_letters, &mut self.pipeline) {
-            (true, ..) if self.spec.on_error == OnError::Retry => self.workers.hold_again(records),
+            (true, ..) if on_error == OnError::Retry => self.workers.hold_again(records),
+            (true, ..) if on_error == OnError::Redeliver => {}
             (true, Some(outlet), _) | (false, _, Some(Pipeline { outlet, .. })) => outlet.send(records, cx),
             _ => {}
         }
@@ -59,13 +69,12 @@ impl ConsumerApp {
             // After a rebalance the pool may hold records that lie beyond the position.
             next = self.consumer.position(&partition).map(|position| oldest.unwrap_or(position).min(position));
         }
-        let Some(next) = next else { return Ok(()) };
+        let Some(next) = next else { return };
         if !self.spec.config.enable_auto_offset_store {
             self.consumer.store_offset(&partition, next);
         }
         if self.commits_finished() || self.spec.commit == CommitStyle::Transaction {
             self.finished.insert(partition, next);
         }
-        Ok(())
     }
 }

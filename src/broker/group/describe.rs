@@ -7,7 +7,56 @@ use crate::protocol::*;
 #[derive(Clone, Copy)]
 pub struct GroupDescription<'a>(pub(super) &'a Group);
 
+/// What DescribeGroups or ConsumerGroupDescribe says of a member.
+pub struct MemberDescription<'a> {
+    pub id: &'a Name,
+    pub client_id: &'a Name,
+    pub instance_id: Option<&'a Name>,
+    pub assignment: Vec<&'a TopicPartition>,
+    /// These two only under the `consumer` protocol.
+    pub epoch: Option<i32>,
+    pub target: Vec<&'a TopicPartition>,
+}
+
 impl<'a> GroupDescription<'a> {
+    pub fn descriptions(self) -> Vec<MemberDescription<'a>> {
+        match &self.0.members {
+            Members::Classic(group) => {
+                let describe = |member: &'a classic::Member| MemberDescription {
+                    id: member.id(),
+                    client_id: &member.joined.client_id,
+                    instance_id: member.instance_id.as_ref(),
+                    // While it rebalances, the coordinator does not tell.
+                    assignment: member.assignment.iter().filter(|_| group.state == GroupState::Stable).collect(),
+                    epoch: None,
+                    target: Vec::new(),
+                };
+                group.members.iter().map(describe).collect()
+            }
+            Members::Consumer(group) => {
+                let members = group.members.values().map(|member| MemberDescription {
+                    id: &member.id,
+                    client_id: &member.about.client_id,
+                    instance_id: member.about.instance_id.as_ref(),
+                    assignment: member.assigned.keys().collect(),
+                    epoch: Some(member.epoch),
+                    target: member.target.iter().collect(),
+                });
+                members.collect()
+            }
+        }
+    }
+
+    /// Only under the `consumer` protocol.
+    pub fn target_epoch(self) -> Option<i32> {
+        if let Members::Consumer(group) = &self.0.members { Some(group.target_epoch) } else { None }
+    }
+
+    /// The partitions that it has committed.
+    pub fn offsets(self) -> impl Iterator<Item = &'a TopicPartition> {
+        self.0.offsets.keys()
+    }
+
     pub fn protocol(self) -> GroupProtocol {
         match &self.0.members {
             Members::Classic(_) => GroupProtocol::Classic,

@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use classic::ClassicGroup;
-pub use describe::GroupDescription;
+pub use describe::{GroupDescription, MemberDescription};
 use records::GroupRecord;
 use state::{Group, Members};
 
@@ -259,6 +259,10 @@ impl Broker {
         for (group, completion) in late {
             self.complete_group_write(group, completion, Err(ErrorCode::CoordinatorNotAvailable), cx, store);
         }
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = &Name> {
+        self.coordinator.groups.keys()
     }
 
     pub fn describe_group(&self, group: &str) -> Option<GroupDescription<'_>> {

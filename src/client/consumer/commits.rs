@@ -51,6 +51,8 @@ pub(super) struct Commits {
     in_flight: usize,
     /// Asynchronous failures whose callbacks have yet to run.
     failures: Vec<ClientFact>,
+    /// What the last blocking commit threw.
+    thrown: Option<Exception>,
 }
 
 impl Commits {
@@ -84,6 +86,11 @@ impl Consumer {
 
     pub fn is_committing(&self) -> bool {
         self.commits.blocking.is_some()
+    }
+
+    /// What the last `commitSync()` threw.
+    pub fn commit_failure(&self) -> Option<Exception> {
+        self.commits.thrown
     }
 
     pub fn commit_async(&mut self, offsets: Option<Offsets>, cx: &mut Cx) {
@@ -125,7 +132,7 @@ impl Consumer {
     }
 
     pub(super) fn auto_commit_on_close(&mut self, timeout: Millis, cx: &mut Cx) {
-        if self.config.enable_auto_commit {
+        if self.config.enable_auto_commit && !self.in_container {
             self.commit_blocking(self.committable(), CommitKind::OnClose, timeout, cx);
         }
     }
@@ -168,6 +175,7 @@ impl Consumer {
             commits.into_iter().for_each(|commit| self.send_commit(commit, cx));
         }
         if let Some(late) = self.commits.blocking.take_if(|blocking| blocking.until <= now) {
+            self.commits.thrown = Some(Exception::TIMEOUT);
             cx.note(late.commit.failure(Exception::TIMEOUT));
         }
     }
@@ -245,6 +253,9 @@ impl Consumer {
     fn commit_ended(&mut self, commit: &Commit, exception: Option<Exception>, cx: &mut Cx) {
         let failure = exception.map(|exception| commit.failure(exception));
         let awaited = self.commits.blocking.take_if(|blocking| blocking.commit.serial == commit.serial).is_some();
+        if awaited {
+            self.commits.thrown = exception;
+        }
         if matches!(commit.how, CommitKind::Auto | CommitKind::Async) {
             self.commits.failures.extend(failure);
         } else if awaited || self.is_librdkafka() {

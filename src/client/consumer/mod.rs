@@ -68,6 +68,10 @@ pub struct Consumer {
     paused: BTreeSet<TopicPartition>,
     /// librdkafka's stored offsets, as far as they are not committed yet.
     stored: BTreeMap<TopicPartition, Offset>,
+    /// Spring's container runs it. Its listener commits a position that `latest` has given it, and what was
+    /// `acknowledged` as it gives partitions up. It unsubscribes before `close()`, which then has nothing to commit.
+    pub in_container: bool,
+    pub acknowledged: BTreeMap<TopicPartition, Offset>,
     assignment: BTreeMap<TopicPartition, Position>,
     /// Partitions gained since the application last asked: its `onPartitionsAssigned`.
     newly_assigned: Vec<TopicPartition>,
@@ -113,6 +117,8 @@ impl Consumer {
             awaits_topics: false,
             paused: BTreeSet::new(),
             stored: BTreeMap::new(),
+            in_container: false,
+            acknowledged: BTreeMap::new(),
             assignment: BTreeMap::new(),
             newly_assigned: Vec::new(),
             coordinator: Coordinator::default(),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::{Call, Consumer};
 use crate::client::network::Route;
 use crate::config::AutoOffsetReset;
-use crate::node::{ClientFact, Cx, PositionedBy};
+use crate::node::{ClientFact, CommitKind, Cx, PositionedBy};
 use crate::protocol::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,6 +158,7 @@ impl Consumer {
     pub(super) fn offsets_listed(&mut self, asked: Vec<(TopicPartition, OffsetSpec)>, response: Response, cx: &mut Cx) {
         let answers = if let Response::ListOffsets(answers) = response { answers } else { Vec::new() };
         let mut answers = answers.into_iter().map(|(_, answer)| answer);
+        let mut started = Vec::new();
         for (partition, asked) in asked {
             let answer = answers.next();
             let Some(position) = self.assignment.get_mut(&partition) else { continue };
@@ -165,7 +166,12 @@ impl Consumer {
             let again = |spec, wait: Millis| Position::Listing { spec, by, ask_at: Some(cx.now.saturating_add(wait)) };
             match answer {
                 _ if spec != asked => {}
-                Some(Ok(Some(offset))) => place(position, &partition, offset, by, cx),
+                Some(Ok(Some(offset))) => {
+                    place(position, &partition, offset, by, cx);
+                    if self.in_container && by == PositionedBy::Reset && spec == OffsetSpec::Latest {
+                        started.push((partition, offset));
+                    }
+                }
                 Some(Ok(None)) if by == PositionedBy::SeekToTime => *position = again(OffsetSpec::Latest, 0),
                 // by_duration does not fall back to the end: it waits for a record that is recent enough.
                 Some(Ok(None)) => *position = again(spec, self.config.client.request_timeout_ms),
@@ -175,6 +181,9 @@ impl Consumer {
                     self.metadata.request_update();
                 }
             }
+        }
+        if !self.config.enable_auto_commit {
+            self.commit_in_background(started.into(), CommitKind::Async, cx);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::Consumer;
 use super::positions::Position;
 use super::reconciler::Reconciler;
-use crate::node::{Callback, ClientFact, Cx};
+use crate::node::{Callback, ClientFact, CommitKind, Cx};
 use crate::protocol::*;
 
 impl Consumer {
@@ -75,6 +75,9 @@ impl Consumer {
     }
 
     pub(super) fn give_up(&mut self, callback: Callback, partitions: Vec<TopicPartition>, cx: &mut Cx) {
+        // It need not wait for the answer: whatever it sends next follows on the same connection.
+        let acknowledged = std::mem::take(&mut self.acknowledged).into_iter().collect();
+        self.commit_in_background(acknowledged, CommitKind::Async, cx);
         for partition in &partitions {
             self.assignment.remove(partition);
             self.paused.remove(partition);

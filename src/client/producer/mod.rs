@@ -134,6 +134,9 @@ impl Producer {
         if record.upper_bound() > self.config.max_request_size.min(self.config.buffer_memory) {
             return Err(Exception::RECORD_TOO_LARGE);
         }
+        if self.config.queue_buffering_max_messages.is_some_and(|most| self.buffered().0 >= most) {
+            return Err(Exception::QUEUE_FULL);
+        }
         if let Some(partition) = record.partition.or_else(|| self.config.partitioner.partition(record.key, count)) {
             return self
                 .accumulator

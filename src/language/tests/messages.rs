@@ -86,7 +86,6 @@ fn conflicts_warnings_and_pasting_accidents_are_translated() {
         "#".repeat(Scenario::MAX_BYTES + 1),
         format!("a = {}", "[".repeat(20)),
         "```toml\nseed = 1\n```".into(),
-        "seed\u{3000}= 1".into(),
         "title = “x”".into(),
     ];
     assert_translated(documents.map(|document| refusal(&document)));
@@ -109,7 +108,7 @@ fn every_phrase_in_the_code_that_refuses_is_in_a_catalogue() {
     let known: String = chinese().messages.0.into_keys().map(|template| template + "\n").collect();
     let code = ["src/scenario", "src/config"].map(|folder| code_in(Path::new(folder))).concat();
     let code = Regex::new(r"\\\n *").unwrap().replace_all(&code, "");
-    let literal = Regex::new(r#"//.*|'\\?"'|expect\("[^"]*"|"((?:[^"\\]|\\.)*)""#).unwrap();
+    let literal = Regex::new(r##"//.*|r#".*"#|'\\?"'|expect\("[^"]*"|"((?:[^"\\]|\\.)*)""##).unwrap();
     let phrase = Regex::new("[a-z']+(?: [a-z']+)+").unwrap();
     let literals = literal.captures_iter(&code).filter_map(|found| found.get(1));
     let phrases: Vec<_> = literals.flat_map(|text| phrase.find_iter(text.as_str())).map(|it| it.as_str()).collect();

@@ -240,6 +240,7 @@ impl Inquest<'_> {
             PositionedBy::OutOfRange => "out-of-range",
             PositionedBy::Truncation => "log-truncated",
             PositionedBy::Seek | PositionedBy::SeekToTime => "seek",
+            PositionedBy::Redelivery => "redelivery",
         });
         let cause = cause.with("reset", &profile.auto_offset_reset);
         let (reading, anomalies) = (&*self.books.delivery.reading(partition), &mut self.books.findings.anomalies);

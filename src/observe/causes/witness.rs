@@ -111,7 +111,9 @@ impl Witness {
             OnError::Retry if self.has_pool() => _ = self.retrying.entry(place).or_insert(now),
             OnError::Retry if matches!(self.held_by, Some((_, _, None))) => {}
             OnError::Retry => self.held_by = Some((place, now, None)),
-            OnError::Skip | OnError::DeadLetter => (self.held_by, self.poll.done) = (None, self.poll.done + 1),
+            OnError::Skip | OnError::DeadLetter | OnError::Redeliver => {
+                (self.held_by, self.poll.done) = (None, self.poll.done + 1)
+            }
             OnError::Crash => self.fatal_record = Some(place),
         }
     }

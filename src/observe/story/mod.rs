@@ -149,6 +149,7 @@ impl Story {
                     OnError::Skip => "story.poison.skip",
                     OnError::DeadLetter => "story.poison.dead-letter",
                     OnError::Crash => "story.poison.crash",
+                    OnError::Redeliver => "story.poison.redeliver",
                 };
                 self.merge(line(Tone::Trouble, key).items([format!("{partition} @ {offset}")]));
             }
@@ -179,7 +180,7 @@ impl Story {
             }
             ClientFact::Positioned { partition, offset, by } => {
                 let (tone, key) = match by {
-                    PositionedBy::Committed | PositionedBy::Stored => return,
+                    PositionedBy::Committed | PositionedBy::Stored | PositionedBy::Redelivery => return,
                     PositionedBy::Abort => (Tone::Risk, "story.transaction.rewound"),
                     PositionedBy::Reset if *offset == 0 => return,
                     PositionedBy::Reset => (Tone::Risk, "story.reset"),

@@ -65,17 +65,11 @@ pub fn is_inspected(scenario: &Scenario) -> bool {
 }
 
 pub fn library(spec: &ClientSpec) -> Library {
-    match spec {
-        ClientSpec::Producer(spec) => spec.config.client.library,
-        ClientSpec::Consumer(spec) => spec.config.client.library,
-    }
+    spec.client_config().library
 }
 
 pub fn login(spec: &ClientSpec) -> Option<&Login> {
-    match spec {
-        ClientSpec::Producer(spec) => spec.config.client.login.as_deref(),
-        ClientSpec::Consumer(spec) => spec.config.client.login.as_deref(),
-    }
+    spec.client_config().login.as_deref()
 }
 
 /// `None` for a cluster that has no use for SASL or an authorizer.
@@ -179,7 +173,10 @@ pub fn plan(scenario: &Scenario) -> Value {
                 let acls = json!({ "added": acls_without(access, old), "removed": acls_without(old, access) });
                 json!({ "action": "change_acls", "acls": acls })
             }
-            Action::Link { .. } | Action::Reboot | Action::Strike { fault: Fault::Isolate, .. } => {
+            Action::Link { .. }
+            | Action::Reboot
+            | Action::CommitOffsets { .. }
+            | Action::Strike { fault: Fault::Isolate, .. } => {
                 unreachable!("it has been refused")
             }
         };
@@ -291,7 +288,13 @@ fn client(spec: &ClientSpec) -> Value {
                 consumer["forward"] = json!({ "topic": topic, "config": own });
             }
             let mut config = explicit(library.consumer(), &spec.settings);
-            if spec.commit != CommitStyle::Auto {
+            if let Some(container) = &spec.container {
+                consumer["container"] = json!({
+                    "thread": container.thread, "ack_mode": container.ack_mode.name(),
+                    "ack_count": container.ack_count, "ack_time": container.ack_time,
+                });
+                config.entry("client.id").or_insert_with(|| container.application.to_string());
+            } else if spec.commit != CommitStyle::Auto {
                 config.insert("enable.auto.commit", "false".into());
             }
             (json!({ "consumer": consumer }), config)

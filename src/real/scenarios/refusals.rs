@@ -20,6 +20,7 @@ const MAX_RATE: i64 = 2000;
 const MAX_RECORDS: i64 = 1_000_000;
 const MAX_PROCESSES: usize = 24;
 const NOT_IN_PYTHON: &str = "the runner's librdkafka application cannot do that";
+const NOT_IN_SPRING: &str = "the runner's Spring listener cannot do that";
 const NO_NETWORK: &str = "the runner has no hold on the network";
 const UNDISTURBED: &str = "your brokers are never disturbed";
 
@@ -43,6 +44,12 @@ pub fn refusals(scenario: &Scenario, remote: bool) -> BTreeSet<String> {
     for Event { at, action } in events(scenario) {
         match action {
             Action::Reboot => refuse(format!("`reboot` at {at} ms: it stands for reloading the page")),
+            Action::CommitOffsets { .. } => {
+                refuse(format!("`offsets` of the `reset_offsets` at {at} ms: the runner takes only `topic` and `to`"));
+            }
+            Action::Steer { target, .. } if clients(scenario).any(|spec| spec.id() == target && is_spring(spec)) => {
+                refuse(format!("`seek`, `pause` or `resume` of {target} at {at} ms: {NOT_IN_SPRING}"));
+            }
             Action::SetCluster(changed) => {
                 let old = std::mem::replace(&mut cluster, changed);
                 if old.config.access == changed.config.access {
@@ -128,6 +135,10 @@ pub fn unanswerable(report: &Value) -> Option<String> {
     Some(format!("a report at {at} ms: group {name} has no running coordinator to give it"))
 }
 
+fn is_spring(spec: &ClientSpec) -> bool {
+    matches!(spec, ClientSpec::Consumer(spec) if spec.container.is_some())
+}
+
 fn of_client(spec: &ClientSpec, remote: bool) -> Vec<String> {
     let (id, librdkafka) = (spec.id(), library(spec) == Library::Librdkafka);
     let mut refusals = Vec::new();
@@ -140,7 +151,13 @@ fn of_client(spec: &ClientSpec, remote: bool) -> Vec<String> {
     if remote && spec.transactional_id().is_some() {
         refusals.push(format!("`transactional.id` of {id}: it could not be removed from your cluster afterwards"));
     }
+    if spec.is_console() {
+        refusals.push(format!("`console` of {id}: the runner has no terminal"));
+    }
     let ClientSpec::Consumer(spec) = spec else { return refusals };
+    if spec.container.is_some() && spec.start_from.is_some() {
+        refusals.push(format!("`start_from` of {id}: {NOT_IN_SPRING}"));
+    }
     for (field, used) in [("job", spec.job().is_some()), ("delivery", spec.delivery().is_some())] {
         if used {
             refusals.push(format!("`{field}` of {id}: it is a model of a technique, and not part of Kafka"));

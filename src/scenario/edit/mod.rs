@@ -15,6 +15,13 @@ use super::{Scenario, ScenarioError};
 use crate::protocol::Millis;
 
 impl Scenario {
+    /// `document` is shaped like the TOML. A null stands for a field that is left out.
+    pub(crate) fn from_json(document: serde_json::Value) -> Result<Self, String> {
+        let fields = if let serde_json::Value::Object(fields) = document { fields } else { Default::default() };
+        let text = draft::Draft(fields).write().map_err(|fault| fault.locate("").message)?;
+        Self::parse(&text).map_err(|error| error.message)
+    }
+
     /// How many events the text has. Each may stand for several of [`Scenario::events`], or for none.
     pub(crate) fn written_events(&self) -> usize {
         let count = |root| Table::root(&root).tables("events", "an event").map(|events| events.len());

@@ -97,7 +97,7 @@ fn producers() {
         id = 'p', value_size = 16777217 => from 0 to 16,777,216
         id = 'p', partition = 1 => `partition` must be a partition of `orders` (0), not `1`
         id = 'p', start = 'later' => `start` must be `manual` or a duration
-        id = 'p', client = 'sarama' => `client` must be `java` or `librdkafka`, not `sarama`
+        id = 'p', client = 'sarama' => `client` must be `java`, `librdkafka` or `spring`, not `sarama`
         id = 'p', skew = 0.5 => `skew` is the share of records that take the first key, so it needs `keys`
         id = 'p', keys = 2, skew = 80 => `skew` must be a share from 0 to 1
         id = 'p', client = 'librdkafka', config = { 'buffer.memory' = 1 } => `buffer.memory` is a Java producer setting, not a librdkafka producer setting

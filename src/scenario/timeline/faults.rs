@@ -44,20 +44,19 @@ impl Timeline<'_> {
         }))
     }
 
-    fn end(&self, event: Written, field: Field) -> Checked<Target> {
-        match (self.broker(field)?, field.text()?) {
-            (Some(broker), _) => Ok(broker),
-            (None, id) if self.clients.contains_key(id) => Ok(Target::Client(id.into())),
-            (None, "controller") => Ok(Target::Controller),
-            (None, _) => Err(self.no_such_client(event, field)),
+    fn ends(&self, event: Written, field: Field) -> Checked<Vec<Target>> {
+        match (self.broker(field)?, self.clients_named(event, field)) {
+            (Some(broker), _) => Ok(vec![broker]),
+            (None, Err(_)) if field.text()? == "controller" => Ok(vec![Target::Controller]),
+            (None, clients) => Ok(clients?.into_iter().map(Target::Client).collect()),
         }
     }
 
-    pub(super) fn link_fault(&self, event: Written) -> Checked<Action> {
+    pub(super) fn link_fault(&mut self, event: Written) -> Checked<()> {
         let table = event.table;
-        let ends = match (table.get("between"), table.get("target")) {
+        let (ones, others) = match (table.get("between"), table.get("target")) {
             (Some(_), Some(target)) => return Err(target.fault("give either `target` or `between`, not both")),
-            (None, _) if event.verb != Verb::Cut => (self.end(event, table.require("target")?)?, None),
+            (None, _) if event.verb != Verb::Cut => (self.ends(event, table.require("target")?)?, vec![None]),
             _ => {
                 let between = table.require("between")?;
                 let wrong =
@@ -65,12 +64,12 @@ impl Timeline<'_> {
                 let [one, other] = between.items().ok_or_else(wrong)?.collect::<Vec<_>>()[..] else {
                     return Err(wrong());
                 };
-                let (one, other) = (self.end(event, one)?, self.end(event, other)?);
+                let (ones, others) = (self.ends(event, one)?, self.ends(event, other)?);
                 let is_broker = |end: &Target| !matches!(end, Target::Client(_) | Target::Controller);
-                if one == other || !(is_broker(&one) || is_broker(&other)) {
+                if ones == others || !ones.iter().chain(&others).any(is_broker) {
                     return Err(wrong());
                 }
-                (one, Some(other))
+                (ones, others.into_iter().map(Some).collect())
             }
         };
         let fault = match event.verb {
@@ -78,7 +77,11 @@ impl Timeline<'_> {
             Verb::Slow => LinkFault::Slow(lasting(table.require("latency")?)?),
             _ => LinkFault::DropResponses,
         };
-        Ok(Action::Link { ends, fault, lasts: lasting(table.require("for")?)? })
+        let lasts = lasting(table.require("for")?)?;
+        for ends in ones.iter().flat_map(|one| others.iter().map(|other| (one.clone(), other.clone()))) {
+            self.emit(event.at, Action::Link { ends, fault, lasts });
+        }
+        Ok(())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Step, Timeline};
 use crate::app::ClientSpec;
+use crate::config::Scope;
 use crate::config::wording::{nearest, quote, thousands};
 use crate::protocol::{Millis, Name};
 use crate::scenario::reader::{Checked, Field, Table};
@@ -30,9 +31,27 @@ impl<'a> Timeline<'a> {
     }
 
     pub(super) fn reset_offsets(&mut self, event: Table) -> Checked<Action> {
+        if let Some(offsets) = event.get("offsets") {
+            return self.given_offsets(event, offsets);
+        }
         let (group, topic) = (self.group(event.require("group")?)?, event.require("topic")?);
         let topic = self.live_topic(topic.text()?, topic)?.name.clone();
         Ok(Action::ResetOffsets { group, topic, to: commands::seek_to(event.require("to")?)? })
+    }
+
+    /// As in Kafka, the group need not exist yet.
+    fn given_offsets(&mut self, event: Table, offsets: Field) -> Checked<Action> {
+        let event = event.called("a `reset_offsets` event with `offsets`").only(&["at", "do", "group", "offsets"])?;
+        let group = event.require("group")?;
+        let id = Scope::Consumer.key("group.id").expect("a modelled key").canonical(group.text()?);
+        let id = id.map_err(|message| group.fault(message))?;
+        let mut given = Vec::new();
+        for field in offsets.table("`offsets`")?.fields() {
+            let partition = self.topics.partition_called(field.name, field)?;
+            self.live_topic(&partition.topic, field)?;
+            given.push((partition, field.integer(0, limits::COUNT)?));
+        }
+        Ok(Action::CommitOffsets { group: id.into(), offsets: given.into() })
     }
 
     /// It takes the members that are running now, in the order that they were declared or added.
@@ -49,10 +68,13 @@ impl<'a> Timeline<'a> {
             self.warnings
                 .add(format!("the `rolling_restart` at {at} does nothing, because no member of {group} is running"));
         }
-        for (turn, id) in (0..).zip(members) {
+        let together =
+            |one: &Name, next: &Name| self.clients[one].spec.application() == self.clients[next].spec.application();
+        let turns = (0..).zip(members.chunk_by(together)).flat_map(|(turn, ids)| ids.iter().map(move |id| (turn, id)));
+        for (turn, id) in turns {
             let at = event.at + turn * every;
             self.agenda.insert((at, rank, self.restarts), Step::Roll(id.clone(), table));
-            self.agenda.insert((at + down, rank, self.restarts + 1), Step::Start(id));
+            self.agenda.insert((at + down, rank, self.restarts + 1), Step::Start(id.clone()));
             self.restarts += 2;
         }
         if self.restarts > limits::RESTARTS {

@@ -43,6 +43,8 @@ pub struct Timeline<'a> {
     deleted_topics: BTreeSet<Name>,
     /// Every client so far, removed ones too.
     clients: BTreeMap<Name, Client>,
+    /// The clients that each process has: one, but for a Spring container with `concurrency`.
+    applications: BTreeMap<Name, Vec<Name>>,
     removed: BTreeSet<Name>,
     /// Summed over the producers that are present.
     milli_rate: i64,
@@ -66,6 +68,7 @@ impl<'a> Timeline<'a> {
             live_topics: declared.iter().map(|topic| (topic.name.clone(), topic.clone())).collect(),
             deleted_topics: BTreeSet::new(),
             clients: BTreeMap::new(),
+            applications: BTreeMap::new(),
             removed: BTreeSet::new(),
             milli_rate: 0,
         }
@@ -79,8 +82,9 @@ impl<'a> Timeline<'a> {
             declared.push(self.admit(client, table, 0, declared.len())?);
         }
         for table in root.tables("consumers", "a consumer")? {
-            let client = Client::consumer(table, self.topics, self.warnings)?;
-            declared.push(self.admit(client, table, 0, declared.len())?);
+            for client in Client::consumers(table, self.topics, self.warnings)? {
+                declared.push(self.admit(client, table, 0, declared.len())?);
+            }
         }
         for (rank, &event) in (declared.len()..).zip(written) {
             self.agenda.insert((event.at, rank, 0), Step::Written(event));
@@ -109,15 +113,15 @@ impl<'a> Timeline<'a> {
         self.events.push(Event { at, action });
     }
 
-    /// `None` if the event is dropped, or has put others on the agenda in its place.
+    /// `None` if the event is dropped, or has put others in its place.
     fn apply(&mut self, event: Written<'a>, rank: usize) -> Checked<Option<Action>> {
         let table = event.table;
         Ok(Some(match event.verb {
             Verb::Reboot => Action::Reboot,
-            Verb::Add => Action::Add(self.add(event, rank)?),
+            Verb::Add => return self.add(event, rank).map(|()| None),
             Verb::CreateTopic => Action::CreateTopic(self.create_topic(table)?),
             Verb::DeleteTopic => Action::DeleteTopic(self.delete_topic(table.require("topic")?)?),
-            Verb::Cut | Verb::DropResponses | Verb::Slow => self.link_fault(event)?,
+            Verb::Cut | Verb::DropResponses | Verb::Slow => return self.link_fault(event).map(|()| None),
             Verb::ElectLeaders => faults::election(table)?,
             Verb::AddPartitions => Action::AddPartitions(self.add_partitions(table)?),
             Verb::AddAcl | Verb::RemoveAcl => {
@@ -140,17 +144,31 @@ impl<'a> Timeline<'a> {
                     {
                         faults::of_broker(event, broker)?
                     }
-                    _ => return self.apply_to_client(event, target),
+                    _ => {
+                        for id in self.clients_named(event, target)? {
+                            self.apply_to_client(event, target, id)?.into_iter().for_each(|it| self.emit(event.at, it));
+                        }
+                        return Ok(None);
+                    }
                 }
             }
         }))
     }
 
+    /// What befalls one thread of a Spring container befalls its whole process, unless it is a call of its consumer.
+    fn clients_named(&self, event: Written, target: Field) -> Checked<Vec<Name>> {
+        let name = target.text()?;
+        let application = match self.clients.get(name) {
+            Some(_) if matches!(event.verb, Verb::Seek | Verb::Pause | Verb::Resume) => return Ok(vec![name.into()]),
+            Some(client) => client.spec.application(),
+            None => name,
+        };
+        self.applications.get(application).cloned().ok_or_else(|| self.no_such_client(event, target))
+    }
+
     /// An event for a removed client is checked like any other, and only then dropped.
-    fn apply_to_client(&mut self, event: Written, target: Field) -> Checked<Option<Action>> {
-        let table = event.table;
-        let client = self.clients.get(target.text()?).ok_or_else(|| self.no_such_client(event, target))?.clone();
-        let id = client.spec.id().clone();
+    fn apply_to_client(&mut self, event: Written, target: Field, id: Name) -> Checked<Option<Action>> {
+        let (table, client) = (event.table, self.clients[&id].clone());
         let present = !self.removed.contains(&id);
         let action = match (event.verb, &client.spec) {
             (Verb::Start, _) => Action::Start(id),
@@ -230,35 +248,46 @@ impl<'a> Timeline<'a> {
         })
     }
 
-    fn add(&mut self, event: Written, rank: usize) -> Checked<ClientSpec> {
-        let (client, table) = match (event.table.get("producer"), event.table.get("consumer")) {
+    fn add(&mut self, event: Written, rank: usize) -> Checked<()> {
+        let (clients, table) = match (event.table.get("producer"), event.table.get("consumer")) {
             (Some(field), None) => {
                 let table = field.table("a producer")?;
-                (Client::producer(table, self.topics, self.warnings)?, table)
+                (vec![Client::producer(table, self.topics, self.warnings)?], table)
             }
             (None, Some(field)) => {
                 let table = field.table("a consumer")?;
-                (Client::consumer(table, self.topics, self.warnings)?, table)
+                (Client::consumers(table, self.topics, self.warnings)?, table)
             }
             _ => return Err(event.table.fault("an `add` event needs exactly one of `producer` and `consumer`")),
         };
-        self.admit(client, table, event.at, rank)
+        for client in clients {
+            let spec = self.admit(client, table, event.at, rank)?;
+            self.emit(event.at, Action::Add(spec));
+        }
+        Ok(())
     }
 
     /// Counts a new client against the limits and puts its start on the agenda.
     fn admit(&mut self, client: Client, table: Table, now: Millis, rank: usize) -> Checked<ClientSpec> {
         let (spec, id) = (client.spec.clone(), client.spec.id().clone());
         self.add_rate(client.milli_rate(), table)?;
-        if self.clients.insert(id.clone(), client.numbered(self.clients.len())).is_some() {
-            let message = format!("`id` {} is taken; each client needs its own, even after a `remove`", quote(&id));
+        let is_first =
+            !matches!(&spec, ClientSpec::Consumer(spec) if spec.container.as_ref().is_some_and(|it| it.thread > 0));
+        let is_taken = |name: &&Name| self.clients.contains_key(*name) || self.applications.contains_key(*name);
+        if let Some(taken) = [&id].into_iter().chain(is_first.then_some(spec.application())).find(is_taken) {
+            let message = format!("`id` {} is taken; each client needs its own, even after a `remove`", quote(taken));
             return Err(table.fault_at("id", message));
         }
+        self.clients.insert(id.clone(), client.numbered(self.clients.len()));
+        let threads = self.applications.entry(spec.application().clone()).or_default();
+        threads.push(id.clone());
+        let thread = threads.len() as i64 - 1;
         if (self.clients.len() - self.removed.len()) as i64 > limits::CLIENTS {
             let message = format!("{} is one client too many; the limit is {} at once", quote(&id), limits::CLIENTS);
             return Err(table.fault_at("id", message));
         }
         if let Some(at) = clients::start(table, now)? {
-            self.agenda.insert((at, rank, 0), Step::Start(id));
+            self.agenda.insert((at, rank, thread), Step::Start(id));
         }
         Ok(spec)
     }

@@ -66,7 +66,7 @@ impl Timeline<'_> {
     }
 
     pub(super) fn set_topic(&mut self, event: Written, name: &str, target: Field) -> Checked<Rc<TopicSpec>> {
-        check_settable(event.table, "a `set` event for a topic", &["config"])?;
+        check_settable(event.table, "a `set` event for a topic", &["config", "unset"])?;
         let old = self.live_topic(name, target)?.clone();
         let topic = Rc::new(topics::change(&old, event.table, self.warnings)?);
         self.live_topics.insert(topic.name.clone(), topic.clone());

@@ -1,16 +1,26 @@
 package brokerlab.runner.scenario;
 
 import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
+import org.apache.kafka.clients.consumer.RangeAssignor;
+import org.apache.kafka.clients.consumer.RoundRobinAssignor;
+import org.apache.kafka.clients.consumer.StickyAssignor;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
 
 /** A program that uses Kafka's Java client as the simulation's applications use theirs. */
 abstract class App implements Runnable {
+    private static final Map<String, Class<?>> ASSIGNORS = Map.of("range", RangeAssignor.class,
+        "roundrobin", RoundRobinAssignor.class, "sticky", StickyAssignor.class,
+        "cooperative-sticky", CooperativeStickyAssignor.class);
+
     final Life life;
     final Plan plan;
     final Clock clock;
@@ -26,8 +36,11 @@ abstract class App implements Runnable {
     }
 
     static App of(Life life, Consumer<Entry> journal) {
-        boolean produces = life.start().client().producer() != null;
-        return produces ? new ProducerApp(life, journal) : new ConsumerApp(life, journal);
+        Plan.Consuming consumer = life.start().client().consumer();
+        if (consumer == null) {
+            return new ProducerApp(life, journal);
+        }
+        return consumer.container() == null ? new ConsumerApp(life, journal) : new SpringApp(life, journal);
     }
 
     /** Returns the state that it ends in, having closed its client. An interrupt means that the run is over. */
@@ -50,6 +63,8 @@ abstract class App implements Runnable {
         config.putAll(settings);
         config.computeIfPresent("group.id", (key, group) -> plan.prefix() + group);
         config.computeIfPresent("transactional.id", (key, id) -> plan.prefix() + id);
+        config.computeIfPresent("partition.assignment.strategy",
+            (key, names) -> Arrays.stream(names.toString().split(",")).map(ASSIGNORS::get).toList());
         return config;
     }
 
@@ -68,6 +83,10 @@ abstract class App implements Runnable {
     void note(Entry.Kind kind, TopicPartition partition, long offset, String identity) {
         journal.accept(
             new Entry(clock.now(), life.start().target(), kind, plan.inScenario(partition), offset, null, identity));
+    }
+
+    void listened(String callback, Collection<TopicPartition> partitions) {
+        note(Entry.Kind.LISTENER, callback, partitions.stream().map(plan::inScenario).toList());
     }
 
     void error(Exception exception) {

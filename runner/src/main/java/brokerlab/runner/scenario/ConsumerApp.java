@@ -2,7 +2,6 @@ package brokerlab.runner.scenario;
 
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,13 +15,9 @@ import org.apache.kafka.clients.consumer.CloseOptions;
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
-import org.apache.kafka.clients.consumer.CooperativeStickyAssignor;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetAndTimestamp;
-import org.apache.kafka.clients.consumer.RangeAssignor;
-import org.apache.kafka.clients.consumer.RoundRobinAssignor;
-import org.apache.kafka.clients.consumer.StickyAssignor;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.InterruptException;
@@ -33,9 +28,6 @@ import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 final class ConsumerApp extends App implements ConsumerRebalanceListener {
     private static final long POLL_MS = 1000;
     private static final long BEFORE_REPORT_MS = 20;
-    private static final Map<String, Class<?>> ASSIGNORS = Map.of("range", RangeAssignor.class,
-        "roundrobin", RoundRobinAssignor.class, "sticky", StickyAssignor.class,
-        "cooperative-sticky", CooperativeStickyAssignor.class);
 
     private final Plan.Consuming spec;
     private final Set<String> sought;
@@ -61,8 +53,6 @@ final class ConsumerApp extends App implements ConsumerRebalanceListener {
 
     @Override
     String work(Map<String, Object> config) throws InterruptedException {
-        config.computeIfPresent("partition.assignment.strategy",
-            (key, names) -> Arrays.stream(names.toString().split(",")).map(ASSIGNORS::get).toList());
         consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer());
         try {
             String state = runToEnd();
@@ -298,22 +288,22 @@ final class ConsumerApp extends App implements ConsumerRebalanceListener {
 
     @Override
     public void onPartitionsAssigned(Collection<TopicPartition> partitions) {
-        listened("assigned", partitions);
+        changed("assigned", partitions);
         startFrom(partitions);
     }
 
     @Override
     public void onPartitionsRevoked(Collection<TopicPartition> partitions) {
-        listened("revoked", partitions);
+        changed("revoked", partitions);
     }
 
     @Override
     public void onPartitionsLost(Collection<TopicPartition> partitions) {
-        listened("lost", partitions);
+        changed("lost", partitions);
     }
 
-    private void listened(String callback, Collection<TopicPartition> partitions) {
+    private void changed(String callback, Collection<TopicPartition> partitions) {
         cursors.keySet().removeAll(partitions);
-        note(Entry.Kind.LISTENER, callback, partitions.stream().map(plan::inScenario).toList());
+        listened(callback, partitions);
     }
 }

@@ -66,12 +66,16 @@ record Plan(String name, String prefix, String warmUp, List<Long> moments, int p
     record Forwarding(String topic, Map<String, String> config) {
     }
 
+    /** One thread of a Spring listener container. */
+    record Container(int thread, String ackMode, int ackCount, long ackTime) {
+    }
+
     record AclChange(List<Security.Acl> added, List<Security.Acl> removed) {
     }
 
     /** It has one of {@code subscribe}, {@code pattern} and {@code assign}. A partition is as in {@code orders-0}. */
     record Consuming(List<String> subscribe, String pattern, List<String> assign, long work, int workers,
-                     String onError, String commit, Position startFrom, Forwarding forward) {
+                     String onError, String commit, Position startFrom, Forwarding forward, Container container) {
         Consuming {
             onError = onError == null ? "retry" : onError;
         }

@@ -71,6 +71,9 @@ final class Processor {
             return OptionalLong.of(app.clock.now() - until > FROZEN_MS ? app.clock.now() : until);
         }
         noteFailure();
+        if (app.life.start().client().consumer().container() != null) {
+            throw new IllegalStateException("a poison record, for Spring's error handler");
+        }
         switch (onError) {
             case "retry" -> {
                 retryUntilStopped(record);
@@ -80,14 +83,20 @@ final class Processor {
                 app.note(Entry.Kind.EXITED, "crashed", 0);
                 Runtime.getRuntime().halt(1);
             }
-            case "dead-letter" -> app.attempt(() -> {
-                String topic = app.plan.prefix() + "dead-letters";
-                deadLetters.send(new ProducerRecord<>(topic, record.key(), record.value()));
-                deadLetters.flush();
-            });
-            default -> { }
+            default -> giveUp(record);
         }
         return OptionalLong.of(app.clock.now());
+    }
+
+    /** Skips it, or writes it to the dead-letter topic. */
+    void giveUp(ConsumerRecord<?, ?> record) {
+        if (deadLetters != null) {
+            app.attempt(() -> {
+                String topic = app.plan.prefix() + "dead-letters";
+                deadLetters.send(new ProducerRecord<>(topic, (byte[]) record.key(), (byte[]) record.value()));
+                deadLetters.flush();
+            });
+        }
     }
 
     private void retryUntilStopped(ConsumerRecord<byte[], byte[]> record) throws InterruptedException {
