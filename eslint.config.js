@@ -17,7 +17,7 @@ export default defineConfig(
   },
   {
     // These also hold functions that Playwright runs in the page.
-    files: ['tests/**/*.js', 'bench/**/*.js'],
+    files: ['tests/**/*.js', 'bench/**/*.js', 'scripts/profile.js'],
     languageOptions: { globals: { ...globals.browser, brokerlab: 'readonly' } },
   },
 );

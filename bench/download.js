@@ -8,18 +8,23 @@ import { visit } from './site.js';
 
 export async function download() {
   const once = async (page, open) => {
-    await page.addInitScript(() => addEventListener('DOMContentLoaded', () => brokerlab.ready.then(() => (window.readyAt = performance.now()))));
-    await open();
-    await page.waitForTimeout(5000);
-    const [readyAt, fetched] = await page.evaluate(() => [window.readyAt, performance.getEntriesByType('resource').map((entry) => entry.toJSON())]);
-    const sizes = { 'before it runs': 0, 'afterwards': 0 };
-    for (const { name, responseEnd } of [{ name: '/index.html', responseEnd: 0 }, ...fetched]) {
-      const file = name.split('/').at(-1);
-      const size = gzipSync(readFileSync(`dist/${file}`), { level: 9 }).length / 1000;
-      sizes[responseEnd < readyAt ? 'before it runs' : 'afterwards'] += size;
-      if (size > 10) sizes[file] = size;
-    }
+    const [fetched, sizes] = [[], {}];
+    page.on('response', (response) => fetched.push(new URL(response.url()).pathname.slice(1) || 'index.html'));
+    const weigh = (name) => {
+      sizes[name] = fetched.splice(0).reduce((sum, file) => sum + gzipSync(readFileSync(`dist/${file}`), { level: 9 }).length / 1000, 0);
+    };
+    // Held back, to show that the page runs without it.
+    const held = new Promise((resolve) => void page.route('**/*-rest.wasm', resolve));
+    await open('', { ready: false });
+    await page.getByTestId('counts').filter({ hasText: /^[1-9]/ }).waitFor();
+    weigh('until records are being processed');
+    await (await held).continue();
+    await page.evaluate(() => brokerlab.ready);
+    weigh('while it plays');
+    await page.getByRole('button', { name: 'Diagnose' }).click();
+    await page.getByRole('button', { name: 'Run the trials' }).waitFor();
+    weigh('on first use of the tools');
     return sizes;
   };
-  await measure('Download for the first screen, in kB at gzip level 9', () => visit(once), 1);
+  await measure('A first visit downloads, in kB at gzip level 9', () => visit(once), 1);
 }

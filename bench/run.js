@@ -15,5 +15,5 @@ if (unknown) {
   console.error(`There is no benchmark "${unknown}". There are: ${Object.keys(BENCHMARKS).join(', ')}.`);
   process.exit(2);
 }
-console.log(`Node ${process.versions.node}, ${cpus().length} x ${cpus()[0].model}; medians, with their range`);
+console.log(`${cpus().length} x ${cpus()[0].model}; medians, with their range`);
 for (const name of names) await BENCHMARKS[name]();

@@ -18,9 +18,9 @@ export async function visit(use) {
   const profile = mkdtempSync(join(tmpdir(), 'brokerlab-'));
   const context = await chromium.launchPersistentContext(profile, { ...launchOptions, viewport: { width: 1280, height: 720 } });
   const page = await context.newPage();
-  const open = async (path = '') => {
+  const open = async (path = '', { ready = true } = {}) => {
     await page.goto(`http://127.0.0.1:${server.address().port}/${path}`);
-    await page.evaluate(() => window.brokerlab?.ready);
+    if (ready) await page.evaluate(() => window.brokerlab?.ready);
   };
   try {
     return await use(page, open);

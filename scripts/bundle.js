@@ -11,16 +11,17 @@ import { split } from './split.js';
 const out = process.env.TRUNK_STAGING_DIR;
 const read = (path) => readFile(path, 'utf8');
 
+const sheets = async (names) => (await Promise.all(names.split(' ').map((name) => read(`www/styles/${name}.css`)))).join('');
+const minified = async (css) => (await transform(css, { loader: 'css', minify: true })).code;
+
 /** The page's stylesheets, made to answer to the element's box and theme in place of the window's. */
 async function elementStyles() {
-  const sheets = ['base', 'page', 'stage', 'inspector', 'panes', 'language', 'lessons', 'cluster', 'guest'];
-  const css = (await Promise.all(sheets.map((name) => read(`www/styles/${name}.css`))))
-    .join('')
+  const css = (await sheets('base page stage inspector panes language lessons cluster guest'))
     // An element shows less than the page, so it is stacked only when it is narrower.
     .replaceAll('@media (width < 820px)', '@container lab (width < 600px)')
     .replaceAll('@media (width', '@container lab (width')
     .replaceAll('@media (prefers-color-scheme: dark)', '.dark');
-  return (await transform(css, { loader: 'css', minify: true })).code;
+  return minified(css);
 }
 
 async function assets() {
@@ -63,6 +64,7 @@ const bundle = (format, entries) =>
   });
 await bundle('iife', { brokerlab: 'loader', frame: 'frame' });
 await bundle('esm', { boot: 'boot', guest: 'guest', element: 'define', index: 'index', node: 'node' });
+await writeFile(join(out, 'page.css'), await minified(await sheets('base page stage inspector panes compare language lessons cluster share tools')));
 await copyFile('www/scripts/brokerlab.d.ts', join(out, 'index.d.ts'));
 
 await mkdir(join(out, 'docs'), { recursive: true });

@@ -61,6 +61,7 @@ fn check_folder(folder: &str, is_test: bool) {
 #[test]
 fn scenarios_and_presets_meet_their_expectations() {
     check_folder("tests/scenarios", true);
+    check_folder("tests/fixtures", true);
     check_folder("tests/conformance/scenarios", true);
     check_folder("www/presets", false);
 }

@@ -30,9 +30,9 @@ impl Marks {
     /// Takes the next piece of work off the front: one marked record, or up to `most` plain ones.
     pub fn take(&mut self, records: &mut Records, most: i64) -> (Records, Mark) {
         if self.batch.as_ref().is_none_or(|batch| batch.header() != records.batch.header()) {
-            let with_headers = records.batch.records_with_headers().filter(|(_, headers)| headers.0 != Headers::NONE.0);
-            self.found =
-                with_headers.filter_map(|(record, headers)| Some((record.offset, Mark::of(headers)?))).collect();
+            let marked =
+                records.batch.has_headers().then(|| records.batch.records_with_headers()).into_iter().flatten();
+            self.found = marked.filter_map(|(record, headers)| Some((record.offset, Mark::of(headers)?))).collect();
             self.batch = Some(records.batch.clone());
         }
         let start = records.offsets.start;

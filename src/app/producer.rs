@@ -1,7 +1,6 @@
 //! A program that sends records at a steady rate, and others on request.
 
 use std::collections::VecDeque;
-use std::io::Write;
 use std::rc::Rc;
 
 use super::{Keys, ProducerSpec, Progress, SendSpec, TransactionSpec};
@@ -13,7 +12,7 @@ use crate::protocol::{Exception, Headers, Millis, Outcome, TopicPartition};
 /// A burst yields to the rest of the world after this much, so that no single step is huge.
 const BYTES_PER_TURN: i64 = 8 * 1024 * 1024;
 /// Milliseconds in the 1,000 seconds that `milli_rate` counts over.
-const RATE_PERIOD: i128 = 1_000_000;
+const RATE_PERIOD: i64 = 1_000_000;
 
 #[derive(Clone, Debug)]
 pub struct ProducerApp {
@@ -35,7 +34,10 @@ impl Keys {
         out.clear();
         match self {
             Self::Null => return false,
-            Self::Numbered(count) => _ = write!(out, "key-{}", n % count),
+            Self::Numbered(count) => {
+                out.extend_from_slice(b"key-");
+                out.extend_from_slice(itoa::Buffer::new().format(n % count).as_bytes());
+            }
             Self::Listed(keys) => out.extend_from_slice(keys[(n % keys.len() as i64) as usize].as_bytes()),
         }
         true
@@ -62,7 +64,9 @@ impl ProducerSpec {
 /// A value that says where it came from, padded with spaces or cut to its size.
 pub fn write_value(source: &str, n: i64, size: i64, out: &mut Vec<u8>) {
     out.clear();
-    _ = write!(out, "{source} #{n}");
+    out.extend_from_slice(source.as_bytes());
+    out.extend_from_slice(b" #");
+    out.extend_from_slice(itoa::Buffer::new().format(n).as_bytes());
     out.resize(size as usize, b' ');
 }
 
@@ -105,9 +109,7 @@ impl ProducerApp {
         }
         let more =
             !self.stopping && self.spec.milli_rate > 0 && self.spec.count.is_none_or(|count| progress.paced < count);
-        more.then(|| {
-            self.pace_since + (i128::from(self.paced) * RATE_PERIOD / i128::from(self.spec.milli_rate)) as Millis
-        })
+        more.then(|| self.pace_since + self.paced * RATE_PERIOD / self.spec.milli_rate)
     }
 
     pub(super) fn handle(&mut self, input: Input, progress: &mut Progress, cx: &mut Cx) -> Option<Exit> {

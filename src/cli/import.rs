@@ -66,7 +66,7 @@ pub fn warnings(import: &import::Import) -> Vec<String> {
     ];
     let guesses = guesses.into_iter().filter(|(is_guessed, _)| *is_guessed).map(|(_, warning)| warning.into());
     let conflict = import.setup.conflict().map(|why| format!("the real client would not start: {why}"));
-    let troubled = import.entries.iter().filter(|entry| entry.fate < Fate::Applied);
+    let troubled = import.entries.iter().filter(|entry| entry.fate < Fate::Applied || entry.is_misleading());
     let warning = |entry: &Entry| {
         format!("line {}: {}: {}", entry.line, name(entry), entry.why.as_ref().map(worded).unwrap_or_default())
     };

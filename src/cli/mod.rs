@@ -42,7 +42,7 @@ enum Command {
     Import(import::Import),
     /// Run a client's config through a standard set of trials, and say what goes wrong and what mends it
     ///
-    /// Exits with 2 if the text or the workload is refused, or the real client would not start.
+    /// Exits with 2 if the text or the workload is refused, or the settings contradict each other.
     Check(check::Check),
 }
 

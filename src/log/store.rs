@@ -6,6 +6,9 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Chunk, ChunkId};
+use crate::protocol::Millis;
+
+const IDLE_MS: Millis = 3_600_000;
 
 /// A step needs these chunks loaded. It has changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +25,8 @@ pub struct ChunkStore {
     resident: BTreeMap<ChunkId, Resident>,
     resident_bytes: i64,
     clock: Cell<u64>,
+    /// The simulated hour of the last [`Self::evict_idle`], and `clock` then.
+    swept: (i64, u64),
     /// Every chunk that a log names for good, in memory or not, with its size.
     sealed: BTreeMap<ChunkId, i64>,
     sealed_bytes: i64,
@@ -116,6 +121,19 @@ impl ChunkStore {
     /// Those of `ids` that are not in memory.
     pub fn missing(&self, ids: impl IntoIterator<Item = ChunkId>) -> Missing {
         Missing(ids.into_iter().filter(|id| !self.resident.contains_key(id)).collect())
+    }
+
+    /// Drops the saved chunks that nothing has used for a simulated hour. A wasm memory never shrinks, so a long run
+    /// must not fill the cache with what nobody reads.
+    pub fn evict_idle(&mut self, now: Millis) {
+        let (hour, clock) = self.swept;
+        if now / IDLE_MS == hour {
+            return;
+        }
+        let is_idle = |id: &ChunkId, it: &mut Resident| it.last_used.get() < clock && !self.unsaved.contains(id);
+        self.resident_bytes -= self.resident.extract_if(.., is_idle).map(|(_, it)| it.chunk.memory()).sum::<i64>();
+        self.clock.set(self.clock.get() + 1);
+        self.swept = (now / IDLE_MS, self.clock.get());
     }
 
     /// Drops the saved chunks that were used longest ago. Call it between steps, so that a step which

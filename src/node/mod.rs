@@ -75,6 +75,14 @@ impl Cx<'_> {
 }
 
 /// The soonest of some deadlines.
-pub fn earliest(deadlines: impl IntoIterator<Item = Option<Millis>>) -> Option<Millis> {
-    deadlines.into_iter().flatten().min()
+#[inline(always)]
+pub fn earliest<const N: usize>(deadlines: [Option<Millis>; N]) -> Option<Millis> {
+    // Every step comes here several times, and a build for size does not optimise `flatten().min()` away.
+    let mut earliest = None;
+    for deadline in &deadlines {
+        if deadline.is_some() && (earliest.is_none() || *deadline < earliest) {
+            earliest = *deadline;
+        }
+    }
+    earliest
 }

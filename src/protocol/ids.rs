@@ -1,5 +1,6 @@
 //! The names and numbers by which Kafka refers to things.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::rc::Rc;
 
@@ -28,7 +29,7 @@ pub fn is_legal_name(name: &str) -> bool {
     name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte)) && !matches!(name, "" | "." | "..")
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TopicPartition {
     pub topic: Name,
     pub partition: i32,
@@ -43,6 +44,21 @@ impl TopicPartition {
     pub fn parse(text: &str) -> Option<Self> {
         let (topic, number) = text.rsplit_once('-')?;
         Some(Self { topic: topic.into(), partition: number.parse().ok()? })
+    }
+}
+
+/// As if derived. It is the key of most maps, and mostly shares its topic's name, which then need not be read.
+impl Ord for TopicPartition {
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let topics = if Rc::ptr_eq(&self.topic, &other.topic) { Ordering::Equal } else { self.topic.cmp(&other.topic) };
+        topics.then(self.partition.cmp(&other.partition))
+    }
+}
+
+impl PartialOrd for TopicPartition {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Snippet<'a> {
     pub autoplay: bool,
     /// To show besides the usual ones.
     pub panels: &'a [&'static str],
+    /// Unless it is English. An element takes its page's, but an iframe cannot.
+    pub language: Option<&'static str>,
 }
 
 fn escape(text: &str) -> String {
@@ -75,6 +77,7 @@ impl Snippet<'_> {
     /// The page that shows only the element.
     pub fn address(&self) -> Option<String> {
         let mut attributes = self.attributes();
+        attributes.extend(self.language.map(|tag| ("lang", tag.into())));
         let fragment = if self.preset().is_some() { String::new() } else { format!("#{}", self.link?) };
         // Or the link's own moment would hold.
         if self.at == 0 && !fragment.is_empty() {

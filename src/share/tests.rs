@@ -18,8 +18,15 @@ fn attributes(pairs: &[(&str, &str)]) -> Result<Attributes, Refusal> {
 
 fn snippet(text: &str, at: i64) -> (String, Option<String>) {
     let scenario = Scenario::parse(text).unwrap();
-    let snippet =
-        Snippet { site: "/lab/", scenario: &scenario, link: Some("share/1/abc"), at, autoplay: false, panels: &[] };
+    let snippet = Snippet {
+        site: "/lab/",
+        scenario: &scenario,
+        link: Some("share/1/abc"),
+        at,
+        autoplay: false,
+        panels: &[],
+        language: None,
+    };
     (snippet.element(), snippet.address())
 }
 

@@ -32,8 +32,8 @@ pub fn export(setup: &Setup, target: Client) -> String {
                 None => lacking.push(name),
             }
         }
-        if role == Role::Consumer && (setup.client == Client::Spring) != (target == Client::Spring) {
-            keep_auto_commit(setup, &mut settings);
+        if role == Role::Consumer && setup.client != target && keep_committing(setup, target, &mut settings) {
+            out += "# Auto-commit is off, so the application must commit after it has processed each poll.\n";
         }
         match target {
             Client::Spring => write_yaml(role, &settings, &mut out),
@@ -59,12 +59,18 @@ fn translate(name: &'static str, value: &str, target: Client, role: Role) -> Opt
     (!is_refused).then_some((key.name, value))
 }
 
-/// Left unset, it is off under Spring and on elsewhere.
-fn keep_auto_commit(setup: &Setup, settings: &mut Vec<(&'static str, String)>) {
+/// Spring's container, and librdkafka with offsets stored by hand, commit only finished work. Auto-commit elsewhere
+/// would not. Says whether the application has to take that over.
+fn keep_committing(setup: &Setup, target: Client, settings: &mut Vec<(&'static str, String)>) -> bool {
     const AUTO_COMMIT: &str = "enable.auto.commit";
-    if setup.consumer.get(AUTO_COMMIT).is_none() {
-        settings.push((AUTO_COMMIT, (setup.client != Client::Spring).to_string()));
+    let stated = setup.consumer.get(AUTO_COMMIT);
+    let is_managed = (setup.client == Client::Spring && stated != Some("true"))
+        || setup.consumer.get("enable.auto.offset.store") == Some("false");
+    if is_managed || (target == Client::Spring && stated.is_none()) {
+        settings.retain(|(name, _)| *name != AUTO_COMMIT);
+        settings.push((AUTO_COMMIT, (!is_managed).to_string()));
     }
+    is_managed && target != Client::Spring
 }
 
 fn write_properties(role: Role, settings: &[(&str, String)], target: Client, out: &mut String) {

@@ -14,6 +14,8 @@ const RENAMED: [(&str, &str); 4] = [
 ];
 pub const STRATEGY: &str = "partition.assignment.strategy";
 pub const INSTANCE_ID: &str = "group.instance.id";
+/// These may name a machine, so a scenario gets ids of its own in their place.
+pub const IDS: [&str; 3] = ["client.id", INSTANCE_ID, "transactional.id"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Client {

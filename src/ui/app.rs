@@ -1,7 +1,7 @@
 //! The root component: which page is shown, and what lies over all of them.
 
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::future_to_promise;
+use wasm_bindgen_futures::{future_to_promise, spawn_local};
 use yew::prelude::*;
 
 use super::bench::Bench;
@@ -30,7 +30,7 @@ pub async fn start(root: web_sys::Element, cache_megabytes: Option<f64>, host: H
     if followed != Some(Ok(())) {
         playground.open_last().await;
     }
-    playground.keep_saving();
+    spawn_local(playground.clone().keep_saving());
     let complaint = followed.and_then(Result::err).or(untranslated);
     yew::Renderer::<App>::with_root_and_props(root, Props { playground: playground.clone(), complaint }).render();
     Api(playground)

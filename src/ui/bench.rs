@@ -24,8 +24,10 @@ use crate::scenario::Scenario;
 use crate::view::*;
 use crate::web::Playground;
 
-/// Text is rewritten this often while playing. The canvas is painted every frame.
+/// Text and tapes are redrawn this often while playing. What travels is painted every frame.
 const TEXT_EVERY_MS: f64 = 100.0;
+/// A heat map's numbers must stand long enough to be read.
+const HEAT_MAP_EVERY_MS: f64 = 400.0;
 /// How much time the timeline spans at normal speed.
 const TIMELINE_MS: f64 = 60_000.0;
 const WARNINGS_SHOWN: usize = 5;
@@ -164,7 +166,7 @@ impl Bench {
                     <Timeline canvas={self.nodes.timeline.clone()} slim={now.pane.is_some() || has_terminal} scale={Scale::of(&now.ownership)} now={now.position.0} horizon={now.position.1} />
                 </section>
                 if details {
-                    <aside class={matches!(self.selection, Some(Selection::Record(..))).then_some("on-record")}>
+                    <aside class={self.selection.as_ref().map_or(Some("unselected"), |it| matches!(it, Selection::Record(..)).then_some("on-record"))}>
                         <Delivery audit={now.audit} audience={now.stage.audience.clone()} />
                         <section class="panel why">
                             <h2>{ t("story.title") }</h2>
@@ -196,12 +198,16 @@ impl Bench {
             self.complaint = (!sentences.is_empty()).then(|| sentences.join(" "));
         }
         let world = &state.world;
-        let stage = Rc::new(Stage::new(world, self.audience.as_ref(), self.painter.slots()));
-        let flying = self.painter.launch(world, &stage, state.clock.playing);
+        let is_heat_map = self.snapshot.as_ref().is_some_and(|old| old.stage.density == Density::HeatMap);
         let write = urgent
             || self.snapshot.is_none()
             || !state.clock.playing
-            || wall_clock() - self.written_at >= TEXT_EVERY_MS;
+            || wall_clock() - self.written_at >= if is_heat_map { HEAT_MAP_EVERY_MS } else { TEXT_EVERY_MS };
+        if is_heat_map && !write {
+            return false;
+        }
+        let stage = Rc::new(Stage::new(world, self.audience.as_ref(), self.painter.slots()));
+        let flying = self.painter.launch(world, &stage, state.clock.playing);
         let mut missing = None;
         if write {
             (self.written_at, self.looks) = (wall_clock(), self.looks.wrapping_add(1));
@@ -258,7 +264,7 @@ impl Bench {
                 stage,
             });
         } else if let Some(theme) = theme {
-            self.painter.paint(&stage, self.selection.as_ref(), theme);
+            self.painter.animate(&stage, theme);
         }
         drop(state);
         if let Some(missing) = missing {

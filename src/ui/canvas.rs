@@ -1,6 +1,7 @@
 //! Drawing: the stylesheet's colours, a canvas at the screen's density, and a few shapes.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
 
 use gloo::events::EventListener;
 use gloo::utils::window;
@@ -114,6 +115,7 @@ impl Rect {
 /// A canvas whose units are CSS pixels.
 pub struct Pen {
     pub context: CanvasRenderingContext2d,
+    left: f64,
     pub width: f64,
     pub height: f64,
 }
@@ -129,11 +131,22 @@ impl Pen {
         let context: CanvasRenderingContext2d = canvas.get_context("2d").ok()??.unchecked_into();
         context.set_transform(density, 0.0, 0.0, density, 0.0, 0.0).ok()?;
         context.set_text_baseline("middle");
-        Some(Self { context, width, height })
+        Some(Self { context, left: 0.0, width, height })
+    }
+
+    /// Moves a canvas over an upright strip of its parent, whose coordinates it keeps.
+    pub fn strip(canvas: &HtmlCanvasElement, across: Range<f64>, height: f64) -> Option<Self> {
+        let (left, width) = (across.start.round(), (across.end - across.start).round().max(1.0));
+        for (property, pixels) in [("left", left), ("width", width)] {
+            canvas.style().set_property(property, &format!("{}px", pixels as i32)).ok()?;
+        }
+        let pen = Self { left, ..Self::new(canvas, width, height)? };
+        pen.context.translate(-left, 0.0).ok()?;
+        Some(pen)
     }
 
     pub fn clear(&self) {
-        self.context.clear_rect(0.0, 0.0, self.width, self.height);
+        self.context.clear_rect(self.left, 0.0, self.width, self.height);
     }
 
     pub fn fill(&self, colour: &str) {

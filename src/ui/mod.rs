@@ -3,6 +3,7 @@
 //! Components draw the plain data of `view` and send commands to the [`Playground`]. None assumes that it
 //! owns the document, the URL or the keyboard.
 
+mod aloud;
 mod app;
 mod bench;
 mod canvas;

@@ -34,7 +34,7 @@ pub fn OnDemand(Props { tool }: &Props) -> Html {
         move |(is_wanted, may_try)| {
             if *is_wanted && *may_try && !IS_LOADED.get() {
                 spawn_local(async move {
-                    let loaded = host.load_tools().await;
+                    let loaded = host.load_part("tools").await;
                     IS_LOADED.set(loaded.is_ok());
                     failure.set(loaded.err());
                     update.force_update();

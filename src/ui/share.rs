@@ -7,6 +7,7 @@ use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::dialogs::{Modal, close};
+use super::language::ENGLISH;
 use super::text::{code_spans, plain, refusal, rich, t};
 use super::widgets::{Choice, download};
 use super::{Lab, use_lab};
@@ -128,6 +129,7 @@ pub fn Embed() -> Html {
         link: link.as_deref().ok(),
         at: if *from_here { moment.now } else { 0 },
         autoplay: *autoplay,
+        language: Some(lab.language).filter(|tag| *tag != ENGLISH),
         panels: &producers.then_some("producers").into_iter().chain(chosen).collect::<Vec<_>>(),
     };
     let options: Vec<_> = VIEWS.iter().map(|(word, key)| (word.to_string(), t(key).to_owned())).collect();

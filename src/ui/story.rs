@@ -2,6 +2,7 @@
 
 use yew::prelude::*;
 
+use super::aloud::Aloud;
 use super::text::{rich, rich_line, t};
 use super::{Action, use_lab};
 use crate::observe::{Audience, Audit, Line, Tone};
@@ -35,7 +36,12 @@ pub fn StoryList(StoryProps { narration, most }: &StoryProps) -> Html {
         let key = format!("{} {} {} {:?}", line.at, line.key, line.who, line.values);
         keys.insert(key.clone()).then(|| html!(<Entry {key} line={line.clone()} now=false />))
     });
-    html!(<ol class="story" data-testid="story" tabindex="0">{ for now.chain(story).take(*most) }</ol>)
+    html! {
+        <>
+            <ol class="story" data-testid="story" tabindex="0">{ for now.chain(story).take(*most) }</ol>
+            <Aloud narration={narration.clone()} />
+        </>
+    }
 }
 
 #[derive(PartialEq, Properties)]

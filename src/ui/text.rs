@@ -116,6 +116,16 @@ pub fn plain_line(line: &Line) -> String {
     with_values(line, plain)
 }
 
+/// With its markup taken out.
+pub fn spoken_line(line: &Line) -> String {
+    with_values(line, |key, values| {
+        let mut parts = t(key).split("](");
+        let words: String =
+            parts.next().into_iter().chain(parts.filter_map(|part| Some(part.split_once(')')?.1))).collect();
+        fill(&words.replace(['*', '`', '['], ""), values)
+    })
+}
+
 #[derive(PartialEq, Properties)]
 pub struct TermProps {
     pub tip: &'static str,

@@ -19,6 +19,8 @@ const READING_TIME_MS: Millis = 8000;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Narration {
     pub now: Option<Line>,
+    /// `now` is what a step has just done.
+    pub is_step: bool,
     /// Newest first.
     pub story: Vec<Line>,
 }
@@ -42,13 +44,14 @@ impl Narration {
                     .with("strategy", switch.strategy.name()),
             )
         };
+        let is_step = step.is_some();
         let now = step
             .or_else(|| prefilling(world))
             .or_else(|| stall(world, audience?))
             .or_else(|| offline(world).filter(|_| !fresh))
             .or_else(switching)
             .or_else(|| steady(world, audience).filter(|_| !fresh));
-        Self { now, story: story.take(LINES_SHOWN).cloned().collect() }
+        Self { now, is_step, story: story.take(LINES_SHOWN).cloned().collect() }
     }
 }
 

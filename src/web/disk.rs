@@ -11,7 +11,7 @@ use web_sys::{DomException, IdbDatabase, IdbFactory, IdbRequest, IdbTransaction,
 
 use super::Unsaved;
 use super::lock::{self, Lock};
-use crate::log::{ChunkId, SavePlan};
+use crate::log::{Chunk, ChunkId, SavePlan};
 
 /// The others are named after it, with a dot and more.
 pub const FIRST_DATABASE: &str = "brokerlab";
@@ -19,6 +19,7 @@ const DATABASE_VERSION: u32 = 1;
 const WORKSPACES: &str = "workspaces";
 const CHUNKS: &str = "chunks";
 const MANIFEST: &str = "current";
+const CHUNKS_PER_SLICE: usize = 48;
 pub const NAME: &str = "name";
 pub const SUMMARY: &str = "summary";
 
@@ -219,21 +220,40 @@ impl Disk {
         Ok(Box::pin(finish(transaction)))
     }
 
+    /// One transaction. A small save is handed over before this returns, since the page may be closing. A large one
+    /// goes in slices, between which the page has its turn.
     pub fn save(&self, manifest: &str, summary: &str, plan: &SavePlan, replace: bool) -> Result<Writing, DiskError> {
-        self.write(|transaction| {
-            let (records, chunks) = (transaction.object_store(WORKSPACES)?, transaction.object_store(CHUNKS)?);
-            if replace {
-                chunks.clear()?;
+        let (deleted, records) =
+            (plan.delete.clone(), [(SUMMARY, JsValue::from(summary)), (MANIFEST, manifest.into())]);
+        // Last, so that a save which is cut short has only added chunks.
+        let conclude = move |transaction: &IdbTransaction| {
+            let (chunks, store) = (transaction.object_store(CHUNKS)?, transaction.object_store(WORKSPACES)?);
+            deleted.iter().try_for_each(|id| chunks.delete(&id.to_string().into()).map(drop))?;
+            records.iter().try_for_each(|(key, text)| store.put_with_key(text, &(*key).into()).map(drop))
+        };
+        if replace || plan.put.len() <= CHUNKS_PER_SLICE {
+            return self.write(|transaction| {
+                if replace {
+                    transaction.object_store(CHUNKS)?.clear()?;
+                }
+                put(transaction, &plan.put).and_then(|_| conclude(transaction))
+            });
+        }
+        let (this, chunks) = (self.clone(), plan.put.clone());
+        Ok(Box::pin(async move {
+            let transaction = this.transaction(IdbTransactionMode::Readwrite)?;
+            let (ended, abort) = (finish(transaction.clone()), |_: &JsValue| _ = transaction.abort());
+            for slice in chunks.chunks(CHUNKS_PER_SLICE) {
+                // A transaction takes more requests while it reports on its last.
+                if let Some(last) = put(&transaction, slice).inspect_err(abort)?
+                    && outcome(&last).await.is_err()
+                {
+                    return ended.await;
+                }
             }
-            for (id, chunk) in &plan.put {
-                chunks.put_with_key(&Uint8Array::from(&chunk.encode()[..]), &id.to_string().into())?;
-            }
-            for id in &plan.delete {
-                chunks.delete(&id.to_string().into())?;
-            }
-            records.put_with_key(&summary.into(), &SUMMARY.into())?;
-            records.put_with_key(&manifest.into(), &MANIFEST.into()).map(drop)
-        })
+            conclude(&transaction).inspect_err(abort)?;
+            ended.await
+        }))
     }
 
     /// A full browser refuses a transaction that also writes, however much it would free.
@@ -248,6 +268,14 @@ impl Disk {
 
 fn event(mut listen: impl FnMut(&Function, &Function)) -> JsFuture {
     Promise::new(&mut |resolve, reject| listen(&resolve, &reject)).into()
+}
+
+/// Returns the last request.
+fn put(transaction: &IdbTransaction, chunks: &[(ChunkId, Chunk)]) -> Result<Option<IdbRequest>, JsValue> {
+    let store = transaction.object_store(CHUNKS)?;
+    chunks.iter().try_fold(None, |_, (id, chunk)| {
+        store.put_with_key(&Uint8Array::from(&chunk.encode()[..]), &id.to_string().into()).map(Some)
+    })
 }
 
 fn finish(transaction: IdbTransaction) -> impl Future<Output = Result<(), DiskError>> {

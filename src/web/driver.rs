@@ -142,6 +142,7 @@ impl State {
         loop {
             if self.world.is_settled() {
                 self.store.evict(self.cache_bytes);
+                self.store.evict_idle(self.world.now());
                 self.finish_switches();
             }
             if self.world.is_settled() {
@@ -246,8 +247,9 @@ impl Playground {
             let playing = clock.playing && self.0.host.is_seen();
             let elapsed = clock.last_frame.map_or(0.0, |last| (at - last).min(LONGEST_FRAME_MS));
             (clock.last_frame, clock.frame_due) = (playing.then_some(at), false);
-            // What the engine could not keep up with is forgiven: the run slows down and the page stays alive.
-            clock.credit = if playing { clock.credit.fract() + elapsed * clock.speed } else { 0.0 };
+            // Work comes in bursts, so a short delay is made up. Beyond that the run slows down and the page stays alive.
+            let owed = clock.credit.min(LONGEST_FRAME_MS * clock.speed + 1.0);
+            clock.credit = if playing { owed + elapsed * clock.speed } else { 0.0 };
             playing
         };
         if playing {

@@ -89,9 +89,9 @@ impl Host {
         }
     }
 
-    /// Until then, no code of `tools` or `ui::tools` may run.
-    pub async fn load_tools(&self) -> Result<(), String> {
-        let loaded = JsFuture::from(self.load("tools")).await;
+    /// `rest` or `tools`. Calling a part's code before it has come blocks the page.
+    pub async fn load_part(&self, part: &str) -> Result<(), String> {
+        let loaded = JsFuture::from(self.load(part)).await;
         loaded.map(drop).map_err(|error| error.unchecked_into::<js_sys::Error>().message().into())
     }
 

@@ -13,7 +13,7 @@ mod saving;
 mod scratch;
 mod travel;
 
-use std::cell::{Ref, RefCell};
+use std::cell::{Cell, Ref, RefCell};
 use std::rc::Rc;
 
 pub use api::Api;
@@ -106,6 +106,8 @@ struct Shared {
     state: RefCell<State>,
     /// Called once per animation frame while there is anything new to show.
     on_frame: RefCell<Option<Rc<dyn Fn()>>>,
+    /// Until the code for saving has come: whether a save has been asked for.
+    early_save: Cell<Option<bool>>,
     host: Host,
 }
 

@@ -1,9 +1,10 @@
 //! Opening a stored workspace, or deciding to run without it, and closing it again.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use gloo::timers::callback::Timeout;
 use serde::Deserialize;
 use wasm_bindgen_futures::spawn_local;
 
@@ -15,6 +16,8 @@ use crate::scenario::Scenario;
 use crate::sim::history::{Edits, History};
 use crate::sim::{FORMAT_VERSION, Herald, Manifest, World};
 use crate::view::PRESETS;
+
+const SWEEP_AFTER_MS: u32 = 1000;
 
 const MEMORY_LIMIT: i64 = 1 << 30;
 /// A page may have many elements.
@@ -89,7 +92,12 @@ impl Playground {
             database: None,
             disk: None,
         };
-        Self(Rc::new(Shared { state: RefCell::new(state), on_frame: RefCell::new(None), host }))
+        Self(Rc::new(Shared {
+            state: RefCell::new(state),
+            on_frame: RefCell::new(None),
+            early_save: Cell::new(Some(false)),
+            host,
+        }))
     }
 
     /// Opens the workspace that was used last or, if that has been deleted, the oldest.
@@ -119,6 +127,23 @@ impl Playground {
         self.0.host.workspace_chosen(database);
         self.scenario_changed();
         rewound_to.into_iter().for_each(|time| self.seek(time));
+        self.sweep_soon();
+    }
+
+    /// Only the last visit's snapshots named some of the stored chunks, and the save after this deletes those. Listing
+    /// them all takes too long for opening to wait.
+    fn sweep_soon(&self) {
+        let (this, epoch) = (self.clone(), self.state().epoch);
+        let sweep = async move {
+            let Some(disk) = this.state().disk.clone() else { return };
+            // If they cannot be listed, they stay until the next visit.
+            let ids = disk.chunk_ids().await.unwrap_or_default();
+            let mut state = this.0.state.borrow_mut();
+            if state.epoch == epoch {
+                ids.into_iter().for_each(|id| state.store.abandon(id));
+            }
+        };
+        Timeout::new(SWEEP_AFTER_MS, || spawn_local(sweep)).forget();
     }
 
     /// Saves the workspace and lets go of it. Says whether all of the run is safe, or there was none.
@@ -162,6 +187,7 @@ impl Playground {
                 Err(why) => state.unsaved = Some(why),
             });
             this.scenario_changed();
+            this.sweep_soon();
         });
     }
 }
@@ -188,8 +214,6 @@ pub(super) async fn read_workspace(disk: &Disk, torn: &[Torn]) -> Result<Option<
         }
     }
     torn.extend(found.iter().map(|(torn, _)| torn.clone()));
-    // Only the last visit's snapshots named some of them. The next save deletes those that no log does.
-    disk.chunk_ids().await?.into_iter().for_each(|id| store.abandon(id));
     let owed = std::mem::take(&mut manifest.owed_events);
     let (authored, rewound_to) = (manifest.authored_events, manifest.rewound_to);
     match World::open(manifest, &torn, &mut store) {

@@ -80,7 +80,14 @@ impl State {
 }
 
 impl Playground {
-    pub fn keep_saving(&self) {
+    pub async fn keep_saving(self) {
+        // The first screen runs without the code for saving. If that cannot be had, the page stops and says so.
+        if self.0.host.load_part("rest").await.is_err() {
+            return;
+        }
+        if self.0.early_save.take() == Some(true) {
+            self.save_soon();
+        }
         let save = || {
             let this = self.clone();
             move || this.save_soon()
@@ -124,6 +131,10 @@ impl Playground {
 
     /// Saves now if that is possible, and else as soon as it is.
     pub(super) fn save_soon(&self) {
+        if self.0.early_save.get().is_some() { self.0.early_save.set(Some(true)) } else { self.save() }
+    }
+
+    fn save(&self) {
         let mut state = self.0.state.borrow_mut();
         let Some(disk) =
             state.disk.clone().filter(|_| state.is_saving() && state.halt.is_none() && !state.saves.is_current())

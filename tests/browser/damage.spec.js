@@ -11,7 +11,7 @@ import { STEADY, group, sum } from './workloads.js';
 const KILLS = Number(process.env.KILLS ?? 3);
 const FIFTY = group('partitions = 1', 'rate = 10, count = 50', 'commit = "never"');
 
-test(`a browser that is killed ${KILLS} times while writing loses nothing that was called saved`, async ({ baseURL }, testInfo) => {
+test(`a browser that is killed ${KILLS} times while writing loses nothing that was called saved @chromium`, async ({ baseURL }, testInfo) => {
   test.setTimeout(60_000 + KILLS * 20_000);
   let promised;
   const reopen = async () => {

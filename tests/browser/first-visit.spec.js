@@ -1,8 +1,11 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+
 import { expect } from '@playwright/test';
 
 import { advance, button, card, open, openPaused, report, story, test } from './lab.js';
 
-const pixels = (page) => page.locator('.floor canvas').evaluate((canvas) => canvas.toDataURL());
+const pixels = (page) => page.locator('.floor canvas').first().evaluate((canvas) => canvas.toDataURL());
 const overflow = (page) =>
   page.evaluate(() => {
     const { scrollWidth, clientWidth, scrollHeight, clientHeight } = document.documentElement;
@@ -19,6 +22,41 @@ test('it opens already running, with records flowing and nothing to scroll', asy
   await expect.poll(() => pixels(page)).not.toBe(before);
   expect(await overflow(page)).toEqual({ x: 0, y: 0 });
   expect(await page.locator('.stage').evaluate((stage) => stage.scrollHeight - stage.clientHeight)).toBe(0);
+});
+
+test('before the wasm has come, the page says what it is', async ({ page }) => {
+  await page.route('**/*.wasm', () => {});
+  await page.goto('./', { waitUntil: 'commit' });
+  await expect(page.getByText("A producer appends records to a topic's partitions")).toBeVisible();
+});
+
+test('it plays before the rest of its code has come (if not, run ./dev profile)', async ({ page }) => {
+  const compiler = execFileSync('rustc', ['--version'], { encoding: 'utf8' });
+  test.skip(!readFileSync('scripts/uncalled.txt', 'utf8').startsWith(compiler), 'another compiler makes other functions');
+  const held = new Promise((resolve) => void page.route('**/*-rest.wasm', resolve));
+  await page.goto('./');
+  await expect(page.getByTestId('clock')).toHaveText(/^0:06/, { timeout: 15_000 });
+  await button(page, 'Pause').click();
+  await button(page, 'Play').click();
+  await (await held).continue();
+  await expect(page.getByTestId('saved')).toHaveText(/^Saved/);
+});
+
+test('a click that needs the rest of the code fetches it at once', async ({ page }) => {
+  await page.route('**/*-rest.wasm', (route) => route.request().resourceType() === 'xhr' && route.continue());
+  await page.goto('./');
+  await button(page, 'Details').click();
+  await expect(button(page, 'Causes')).toBeVisible();
+});
+
+test('code that cannot be fetched is not called a fault', async ({ context }) => {
+  // A page of its own, since this one is meant to throw.
+  const page = await context.newPage();
+  await page.route('**/*-rest.wasm', (route) => route.fulfill({ status: 404 }));
+  await page.goto('./');
+  await expect(page.getByText('Its code could not be fetched')).toBeVisible();
+  await expect(page.locator('#fatal').getByRole('link')).toHaveText(['Reload'], { useInnerText: true });
+  await expect(page.locator('#fatal').getByRole('button')).toHaveCount(0);
 });
 
 test('it links to what is checked against real Kafka, and that page to the rest of the manual', async ({ page }) => {
@@ -118,7 +156,7 @@ test('with reduced motion nothing travels', async ({ page }) => {
       await brokerlab.seek(brokerlab.report().time_ms + 20);
       const seen = new Set();
       for (const start = performance.now(); performance.now() - start < 1100; await frame()) {
-        seen.add(document.querySelector('.floor canvas').toDataURL());
+        seen.add([...document.querySelectorAll('.floor canvas')].map((canvas) => canvas.toDataURL()).join());
       }
       return seen.size;
     });

@@ -9,7 +9,7 @@ import { frames, lab, ready, reportOf, test, timeOf } from './host.js';
 import { button, card } from './lab.js';
 
 const GAP = '<div style="height: 3000px"></div>';
-const wasmRequests = (host) => host.requested.filter((path) => path.endsWith('.wasm')).length;
+const wasmRequests = (host) => host.requested.flatMap((path) => path.match(/[a-z]+(?=\.wasm$)/) ?? []).sort();
 
 test('the loader is small, and the engine is fetched once, when an element nears the viewport', async ({ page, host }) => {
   expect(gzipSync(readFileSync('dist/brokerlab.js')).length).toBeLessThan(5000);
@@ -26,7 +26,7 @@ test('the loader is small, and the engine is fetched once, when an element nears
     await expect(lab(page, index).getByTestId('clock')).toBeVisible();
   }
   await expect(page.getByText('Fallback')).toBeHidden();
-  expect([await heights(), wasmRequests(host)]).toEqual([[460, 640, 300, 350], 1]);
+  expect([await heights(), wasmRequests(host)]).toEqual([[460, 640, 300, 350], ['bg', 'rest']]);
 });
 
 test('it stands still off screen, and goes on when it is back', async ({ page, host }) => {
@@ -76,7 +76,7 @@ test('twenty on screen all play, each on its own, and no frame draws them all', 
   await expect.poll(async () => Math.min(...(await reports()).map((report) => report.time_ms)), { timeout: 20_000 }).toBeGreaterThan(1000);
   await lab(page, 7).evaluate((lab) => lab.dispatch({ do: 'crash', target: 'c1' }));
   expect((await reports()).flatMap((report, index) => (report.consumers.c1.state === 'crashed' ? [index] : []))).toEqual([7]);
-  expect(wasmRequests(host)).toBe(1);
+  expect(wasmRequests(host)).toEqual(['bg', 'rest']);
 
   // With a clock on which everything is slow, a frame has time for only one.
   const moved = await all.evaluateAll(async (labs) => {

@@ -1,15 +1,22 @@
-// How the browser tests and the benchmark start Chromium.
+// How the browser tests and the benchmarks start a browser.
 
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+function onPath(...names) {
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
+}
 
 /** The path in $CHROMIUM, else of a browser on PATH, else undefined, for which Playwright uses its own download. */
-export function findChromium() {
-  const folders = (process.env.PATH ?? '').split(delimiter);
-  return process.env.CHROMIUM || NAMES.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
-}
+export const findChromium = () => process.env.CHROMIUM || onPath('chromium', 'chromium-browser', 'google-chrome');
+
+/** An unmodified Firefox, which this channel drives through WebDriver BiDi. */
+export const firefox = {
+  browserName: 'firefox',
+  channel: 'moz-firefox',
+  launchOptions: { executablePath: onPath('firefox-esr', 'firefox') },
+};
 
 /** For `chromium.launch` and `chromium.launchPersistentContext`. The flags keep the browser off the network. */
 export const launchOptions = {

@@ -62,7 +62,7 @@ test('the keyboard moves through time, and a second slider spans a long run', as
   await expect(timeline(page)).toHaveAttribute('aria-valuetext', /of 10:00\.0$/);
 });
 
-test.describe('on a phone', () => {
+test.describe('on a phone @chromium', () => {
   test.use({ viewport: { width: 375, height: 667 }, hasTouch: true, isMobile: true });
 
   test('a finger drags the timeline sideways, and scrolls the page upwards', async ({ page }) => {

@@ -92,7 +92,7 @@ async function fillStorage(page, baseURL) {
   return before;
 }
 
-test('with storage full the page says so, keeps what was saved, and can go on without saving', async ({ page, baseURL }) => {
+test('with storage full the page says so, keeps what was saved, and can go on without saving @chromium', async ({ page, baseURL }) => {
   const before = await fillStorage(page, baseURL);
   const stoppedAt = (await report(page)).time_ms;
   await button(page, 'Go on without saving').click();
@@ -103,7 +103,7 @@ test('with storage full the page says so, keeps what was saved, and can go on wi
   expect(sum(commits(reopened))).toBeGreaterThanOrEqual(sum(commits(before)));
 });
 
-test('with storage full, starting over frees it', async ({ page, baseURL }) => {
+test('with storage full, starting over frees it @chromium', async ({ page, baseURL }) => {
   await fillStorage(page, baseURL);
   page.once('dialog', (dialog) => dialog.accept());
   await button(page, 'Start over').click();

@@ -2,7 +2,7 @@
 
 import type { Api } from './brokerlab-web.js';
 import { Lifeline, eventsJson } from './calls.js';
-import { startEngine } from './engine.js';
+import { type Engine, LoadError, startEngine, startFirstPart } from './engine.js';
 import * as site from './site.js';
 
 // For the splash, which is up before the engine is.
@@ -14,17 +14,18 @@ let api: Api | undefined;
 let database: string | undefined;
 const life = new Lifeline();
 
-function fail(cause: string): void {
+function fail(cause: string, isFault = true): void {
   if (life.failure) return;
   life.cut(new Error(`brokerlab has stopped: ${cause}`));
   const panel = document.getElementById('fatal') as HTMLElement;
   const download = panel.querySelector('a[download]') as HTMLAnchorElement;
   (panel.querySelector('pre') as HTMLElement).textContent = cause;
   download.href = URL.createObjectURL(new Blob([scenario], { type: 'application/toml' }));
-  download.hidden = scenario === '';
+  download.hidden = scenario === '' || !isFault;
+  panel.classList.toggle('unloaded', !isFault);
   // A saved run may be what brings the engine down, and then reloading alone would never help.
   const erase = panel.querySelector('button') as HTMLElement;
-  erase.hidden = !database;
+  erase.hidden = !database || !isFault;
   erase.onclick = () => {
     if (!database || !confirm(`${erase.innerText}?`)) return;
     indexedDB.deleteDatabase(database);
@@ -37,6 +38,7 @@ function fail(cause: string): void {
 // Running out of memory is a trap without a panic message.
 function failOnTrap(error: unknown): void {
   if (error instanceof WebAssembly.RuntimeError) fail(error.message);
+  if (error instanceof LoadError) fail(error.message, false);
 }
 addEventListener('error', (event) => failOnTrap(event.error));
 addEventListener('unhandledrejection', (event) => failOnTrap(event.reason));
@@ -61,27 +63,34 @@ function onRoute(listener: () => Promise<unknown>): void {
   });
 }
 
-async function open(): Promise<void> {
+/** Resolves once the page runs, which on a first visit is before all of its code has come. */
+async function start(): Promise<[Engine, Api]> {
   const cache = Number(new URLSearchParams(location.search).get('cache'));
-  const wasm = await startEngine();
+  const wasm = await (site.workspace() || site.route() ? startEngine() : startFirstPart());
   api = await wasm.start(root, cache > 0 ? cache : undefined, {
     scenarioChanged: (text) => (scenario = text),
     storageAcquired: (name) => (database = name),
     panicked: fail,
     onRoute,
-    load: (part) => wasm.load(part),
+    load: (part) => wasm.load('rest').then(() => wasm.load(part)),
     ...site,
   });
+  return [wasm, api];
+}
+
+async function finish([wasm, api]: [Engine, Api]): Promise<void> {
+  await wasm.load('rest');
   // If stored records turn out to be damaged the page is ready all the same, and says so.
   await api.settled().catch(() => undefined);
 }
 
-let ready = life.hold(open());
-ready.catch((error: unknown) => fail(String(error)));
+const started = start();
+let ready = life.hold(started.then(finish));
+ready.catch((error: unknown) => fail(String(error), !(error instanceof LoadError)));
 
 function nowOrWhenReady(act: () => void): void {
   if (api) act();
-  else void ready.then(act);
+  else void started.then(act);
 }
 
 function text(toml: unknown): string {

@@ -6,7 +6,7 @@ export default function glue(
 ): Exports & ((options: { module_or_path: WebAssembly.Module }) => Promise<WebAssembly.Exports>);
 
 /** What is cut out of the wasm. */
-export type Part = 'tools';
+export type Part = 'rest' | 'tools';
 /** The export through which each part's functions are called. */
 export const tables: Record<Part, string>;
 

@@ -336,15 +336,15 @@ impl ConsumerApp {
     pub(super) fn deadline(&self, now: Millis) -> Option<Millis> {
         let awake = self.courier.as_ref().map(|courier| courier.asleep_until).filter(|at| *at > now);
         let cut = self.job.as_ref().and_then(Job::deadline);
-        let own = [
+        earliest([
+            self.outlets().filter_map(|outlet| outlet.producer.deadline(now)).min(),
             self.consumer.deadline(now),
             self.workers.deadline(),
             self.next_idle_commit().filter(|at| *at > now),
             self.patience_ends().filter(|at| *at > now),
             awake,
             cut,
-        ];
-        earliest(self.outlets().map(|outlet| outlet.producer.deadline(now)).chain(own))
+        ])
     }
 
     pub(super) fn connections(&self) -> impl Iterator<Item = Connection> {

@@ -1,5 +1,6 @@
 //! The record accumulator: a queue of batches per partition, paid for out of `buffer.memory`.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 
 use super::ProducerRecord;
@@ -14,6 +15,18 @@ pub(super) struct Accumulator {
     reserved: i64,
     pub records: i64,
     pub bytes: i64,
+    /// Since the sender last looked.
+    pub news: News,
+}
+
+/// What has happened to the queues, from the least to the most that it could mean.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum News {
+    #[default]
+    None,
+    /// Batches were opened at the front of their queues, the first at this time, and have room left.
+    Lingering(Reverse<Millis>),
+    Other,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -30,6 +43,8 @@ pub(super) struct Queue {
     pub acked_to: i64,
     /// Where its last batch went.
     pub sent_to: Option<BrokerId>,
+    /// A guess at the size of the next batch.
+    pub last_size: i64,
 }
 
 #[derive(Clone, Debug)]
@@ -104,7 +119,7 @@ impl Queue {
 
 impl Accumulator {
     pub fn new(origin: u32) -> Self {
-        Self { origin, queues: BTreeMap::new(), reserved: 0, records: 0, bytes: 0 }
+        Self { origin, queues: BTreeMap::new(), reserved: 0, records: 0, bytes: 0, news: News::None }
     }
 
     /// Returns the bytes that the record added.
@@ -122,6 +137,9 @@ impl Accumulator {
             let before = builder.size();
             builder.try_push_with(*capacity, timestamp(now), fields, headers);
             added = builder.size() - before;
+            if builder.size() >= *capacity {
+                self.news = News::Other;
+            }
         }
         if added == 0 {
             let capacity = config.batch_size.max(record.upper_bound());
@@ -134,8 +152,11 @@ impl Accumulator {
             self.reserved += capacity;
             let serial = queue.next_serial;
             let mut builder = BatchBuilder::new(Identity { origin: self.origin, serial }, timestamp(now));
+            builder.reserve(capacity.min(queue.last_size * 5 / 4));
             builder.try_push_with(capacity, timestamp(now), fields, headers);
             added = builder.size();
+            let lingers = queue.waiting.is_empty() && added < capacity;
+            self.news = self.news.max(if lingers { News::Lingering(Reverse(now)) } else { News::Other });
             let body = Body::Open(builder);
             queue.waiting.push_back(ProducerBatch {
                 body,
@@ -180,6 +201,7 @@ impl Accumulator {
 
     /// The batch has been acknowledged or given up.
     pub fn release(&mut self, batch: &ProducerBatch) {
+        self.news = News::Other;
         self.reserved -= batch.capacity;
         self.records -= batch.count();
         self.bytes -= batch.size();
@@ -190,6 +212,7 @@ impl Accumulator {
     }
 
     pub fn queue(&mut self, partition: &TopicPartition) -> &mut Queue {
+        self.news = News::Other;
         self.queues.get_mut(partition).expect("a queue outlives its batches")
     }
 

@@ -1,8 +1,9 @@
 //! The sender thread: which batches go when, their sequence numbers, and what follows an error.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::accumulator::{ProducerBatch, Queue};
+use super::accumulator::{News, ProducerBatch, Queue};
 use super::transaction::Transaction;
 use super::{Call, Producer, ProducerId};
 use crate::client::backoff;
@@ -49,6 +50,14 @@ impl Producer {
     /// Sends one request to each broker that has a sendable partition. Says whether there was any.
     fn send_round(&mut self, cx: &mut Cx) -> bool {
         let hurry = self.flushing || self.is_blocked() || self.transaction.as_ref().is_some_and(Transaction::is_ending);
+        let (news, linger) = (std::mem::take(&mut self.accumulator.news), self.config.linger_ms);
+        // Most turns only add records to batches that go on lingering, and then the queues need no looking through.
+        if let News::Lingering(Reverse(since)) = news {
+            self.next_check = earliest([self.next_check, Some(since + linger.min(self.config.delivery_timeout_ms))]);
+        }
+        if !hurry && news != News::Other && self.next_check.is_none_or(|at| at > cx.now) {
+            return false;
+        }
         let mut ready = BTreeSet::new();
         let mut next_check = None;
         for (partition, queue) in &self.accumulator.queues {
@@ -63,15 +72,19 @@ impl Producer {
             });
             if due > cx.now {
                 next_check = earliest([next_check, Some(due)]);
-            } else if self.may_drain(partition, queue, cx.now) {
+                continue;
+            }
+            // Whatever holds it back may end without a change to the queues.
+            self.accumulator.news = News::Other;
+            if self.may_drain(partition, queue, cx.now) {
                 match self.metadata.leader(partition) {
                     Some(leader) => _ = ready.insert(leader),
                     None => self.metadata.request_update(),
                 }
             }
         }
-        self.next_check =
-            earliest(ready.iter().map(|broker| self.network.reconnects_at(*broker, cx.now)).chain([next_check]));
+        let reconnects = ready.iter().filter_map(|broker| self.network.reconnects_at(*broker, cx.now));
+        self.next_check = earliest([reconnects.min(), next_check]);
         let limit = self.config.max_in_flight_requests_per_connection;
         ready.retain(|broker| {
             self.network.is_ready(*broker, cx) && (self.network.in_flight(Route::Broker(*broker)) as i64) < limit
@@ -120,7 +133,8 @@ impl Producer {
         let mut size = 0;
         for partition in partitions {
             let queue = self.accumulator.queue(&partition);
-            size += queue.waiting[0].size();
+            queue.last_size = queue.waiting[0].size();
+            size += queue.last_size;
             if size > self.config.max_request_size && !batches.is_empty() {
                 break;
             }

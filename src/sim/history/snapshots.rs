@@ -15,6 +15,9 @@ const BUDGET_BYTES: i64 = 56 << 20;
 const FEWEST_STEPS_BETWEEN: i64 = 2000;
 /// A heavier world is copied less often, so that copying stays a small share of running.
 const BYTES_PER_STEP: i64 = 128;
+/// So is one with a long past, since the budget has no room for close copies of all of it.
+const FACTS_PER_STEP: i64 = 64;
+const FEW_RECORDS: i64 = 100;
 // Roughly what these cost in memory beyond their logs and records.
 const WORLD_BYTES: i64 = 64 * 1024;
 const CLIENT_BYTES: i64 = 24 * 1024;
@@ -80,7 +83,7 @@ impl Snapshots {
 
     /// The world has jumped to this time.
     pub(super) fn count_from(&mut self, now: Millis) {
-        // Time 0 is worth a copy at once: it spares writing the topics' history again.
+        // Time 0 may be worth a copy at once: it spares writing the topics' history again.
         (self.steps_left, self.counted_from) = if now == 0 { (0, -1) } else { (self.spacing, now) };
     }
 
@@ -93,8 +96,9 @@ impl Snapshots {
         // A replay passes the copies that the first run left.
         if self.all[..place].last().is_none_or(|last| last.world.now <= self.counted_from) {
             let bytes = world.weight();
-            self.spacing = FEWEST_STEPS_BETWEEN.max(bytes / BYTES_PER_STEP);
-            if bytes <= self.budget / 2 {
+            let facts = world.observer.recent.facts as i64;
+            self.spacing = FEWEST_STEPS_BETWEEN.max(bytes / BYTES_PER_STEP).max(facts / FACTS_PER_STEP);
+            if bytes <= self.budget / 2 && !world.is_quickly_made() {
                 self.all.insert(place, Snapshot { world: world.clone(), bytes, opened: false });
                 self.thin(world.now);
             }
@@ -123,6 +127,11 @@ impl Snapshots {
 impl World {
     pub(super) fn logs(&self) -> impl Iterator<Item = (&TopicPartition, &Log)> {
         self.brokers.iter().flat_map(|host| host.broker.logs())
+    }
+
+    fn is_quickly_made(&self) -> bool {
+        let prefills = self.topics().iter().filter_map(|topic| topic.prefill.as_ref());
+        self.now == 0 && prefills.map(|prefill| prefill.records).sum::<i64>() < FEW_RECORDS
     }
 
     /// An estimate of the memory that a copy keeps alive, beside the journals that copies share.

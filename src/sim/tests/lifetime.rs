@@ -35,3 +35,15 @@ fn deleted_segments_leave_the_disk_and_come_back_by_replay() {
     }
     assert!(Host::open(host.disk.clone(), &[]).unwrap().files() == host.files());
 }
+
+#[test]
+fn what_nobody_has_read_for_an_hour_leaves_the_cache() {
+    let mut host = Host::new("topics = [{ name = 't', prefill = { records = 5000 } }]");
+    host.run_until(1000);
+    host.store.evict_idle(3_600_000);
+    host.store.evict_idle(7_200_000);
+    assert!(host.store.resident_bytes() > 500_000, "it is not saved yet");
+    host.save();
+    host.store.evict_idle(10_800_000);
+    assert_eq!(host.store.resident_bytes(), 0);
+}

@@ -172,6 +172,17 @@ fn snapshots_stay_within_their_budget_and_spread_over_the_run() {
         assert!(simulation.history.snapshot_bytes() <= 5 << 20);
     }
     assert!(simulation.history.snapshot_bytes() > 4 << 20);
-    let times: Vec<_> = simulation.history.snapshots.worlds().map(|world| world.now).chain([LENGTH]).collect();
-    assert!(times[0] == 0 && times.windows(2).all(|pair| pair[1] - pair[0] < LENGTH / 3), "{times:?}");
+    let copies = simulation.history.snapshots.worlds().map(|world| world.now);
+    let times: Vec<_> = [0].into_iter().chain(copies).chain([LENGTH]).collect();
+    assert!(times.windows(2).all(|pair| pair[1] - pair[0] < LENGTH / 3), "{times:?}");
+}
+
+#[test]
+fn time_0_is_copied_only_if_it_has_a_history_worth_not_writing_again() {
+    for (records, copies) in [(9, vec![]), (5000, vec![0])] {
+        let text = format!("topics = [{{ name = 't', prefill = {{ records = {records} }} }}]");
+        let mut simulation = Simulation::new(Scenario::parse(&text).unwrap());
+        simulation.run_until(100).unwrap();
+        assert_eq!(Vec::from_iter(simulation.history.snapshots.worlds().map(|world| world.now)), copies);
+    }
 }

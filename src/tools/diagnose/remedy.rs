@@ -20,7 +20,7 @@ impl fmt::Display for Change {
         match self {
             Self::Setting(_, key, value) => write!(f, "{key} = {value}"),
             Self::AckMode(mode) => write!(f, "listener.ack-mode = {mode}"),
-            Self::Static => write!(f, "{INSTANCE_ID} = …"),
+            Self::Static => write!(f, "{INSTANCE_ID} = ${{HOSTNAME}}"),
             Self::Instances(count) => write!(f, "instances = {count}"),
             Self::Partitions(count) => write!(f, "partitions = {count}"),
         }
@@ -96,6 +96,7 @@ impl Case {
                 // A third more than the load needs.
                 let needed = (milli_rate * work * 4 / 3 / 1_000_000 + 1).max(self.consumers().min(partitions) + 1);
                 let count = (needed + self.setup.concurrency() - 1) / self.setup.concurrency();
+                let needed = count * self.setup.concurrency();
                 let is_tried = count <= Workload::MAX_INSTANCES && needed <= Workload::MAX_PARTITIONS;
                 let even = Change::Partitions(if partitions % needed == 0 {
                     partitions

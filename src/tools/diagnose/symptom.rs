@@ -13,7 +13,7 @@ pub enum Symptom {
 }
 
 /// What the Java client, librdkafka, Spring or a broker logs, and the key of what it means. The first that fits counts.
-const LOG_LINES: [(&[&str], Symptom, &str); 12] = [
+const LOG_LINES: [(&[&str], Symptom, &str); 13] = [
     (
         &["poll timeout has expired", "maximum poll interval", "max_poll_exceeded", "maxpoll", "max.poll.interval.ms"],
         Symptom::Rebalancing,
@@ -40,6 +40,11 @@ const LOG_LINES: [(&[&str], Symptom, &str); 12] = [
     ),
     (&["nooffsetforpartition", "no committed offset", "no offset stored"], Symptom::Nothing, "log.no-offset"),
     (&["offsetoutofrange", "out of range", "offset_out_of_range"], Symptom::Missing, "log.out-of-range"),
+    (
+        &["recordtoolarge", "message_too_large", "size too large", "msg_size_too_large"],
+        Symptom::Missing,
+        "log.too-large",
+    ),
     (&["exhausted for", "record in retry"], Symptom::Missing, "log.spring-retry"),
     (&["expiring ", "message timed out", "msg_timed_out", "queue full"], Symptom::Missing, "log.expired"),
     (

@@ -54,6 +54,13 @@ fn commits_inside_a_poll_lower_the_threshold_and_keep_the_group_moving() {
 }
 
 #[test]
+fn a_crash_repeats_part_of_a_poll_even_under_springs_defaults() {
+    let verdict = verdict(&case("spring.kafka.consumer.group-id=g", ["3", "6", "2", "", "50ms"]));
+    let repeated = found(&verdict, Harm::Duplicated).unwrap();
+    assert_eq!((repeated.trial(), suggested(repeated)[0].as_str()), (Trial::Crash, "listener.ack-mode = record"));
+}
+
+#[test]
 fn a_producer_that_waits_only_for_the_leader_loses_and_repeats_records() {
     let hasty = case("acks=1\nbuffer.memory=1000000", ["1", "3", "10", "", "0"]);
     let before = verdict(&hasty);

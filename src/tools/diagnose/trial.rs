@@ -204,7 +204,15 @@ impl Case {
         let unanswered = |target| event(0, "drop_responses", json!({ "target": target, "for": "2s" }));
         match trial {
             Trial::Crash => {
-                vec![event(0, "crash", json!({ "target": "c1" })), event(10_000, "start", json!({ "target": "c1" }))]
+                // One that keeps up holds nothing uncommitted, so it dies about five records into a burst.
+                let burst = 20 * self.consumers().min(self.workload.partitions);
+                let linger = self.setup.number(Role::Producer, "linger.ms").unwrap_or_default();
+                let dies = (linger + 10 + 5 * self.workload.work).min(5000);
+                vec![
+                    event(0, "send", json!({ "target": PRODUCER, "count": burst })),
+                    event(dies, "crash", json!({ "target": "c1" })),
+                    event(dies + 10_000, "start", json!({ "target": "c1" })),
+                ]
             }
             Trial::Deploy => {
                 vec![event(0, "rolling_restart", json!({ "group": self.group(), "every": "10s", "down": "5s" }))]

@@ -1,7 +1,7 @@
 //! Finds settings in Java, C++ and Python. It reads literals, Kafka's constants and products of numbers.
 
 use super::forms::regex;
-use super::{Pair, fates};
+use super::{Pair, fates, spring};
 use crate::tools::{Client, Role};
 
 /// A longer value is not one that can be read.
@@ -22,8 +22,17 @@ const WRAPPERS: [&str; 13] = [
     "Arrays.asList",
     "Collections.singletonList",
 ];
-/// Kafka's enums, whose names are a setting's values.
-const ENUMS: [&str; 3] = ["IsolationLevel.", "OffsetResetStrategy.", "GroupProtocol."];
+/// Kafka's and Spring's enums, whose names are a setting's values.
+const ENUMS: [&str; 5] =
+    ["IsolationLevel.", "OffsetResetStrategy.", "GroupProtocol.", "AckMode.", "ContainerProperties.AckMode."];
+/// How code configures Spring's listener container, and Boot's name for the same.
+const CONTAINER: [(&str, &str, &str); 5] = [
+    (".setConcurrency", "(", "concurrency"),
+    ("concurrency", "=", "concurrency"),
+    (".setAckMode", "(", "ack-mode"),
+    (".setAckCount", "(", "ack-count"),
+    (".setAckTime", "(", "ack-time"),
+];
 
 pub(super) fn read(text: &str, is_python: bool) -> Vec<Pair> {
     let (lines, tokens) = lex(text, is_python);
@@ -31,6 +40,12 @@ pub(super) fn read(text: &str, is_python: bool) -> Vec<Pair> {
     let mut pairs = Vec::new();
     let mut at = 0;
     while at < tokens.len() {
+        let container = CONTAINER.iter().find(|(name, sign, _)| token(at).ends_with(name) && token(at + 1) == *sign);
+        if let Some((name, _, property)) = container.filter(|_| !is_python) {
+            let rest = &tokens[at + 2..tokens.len().min(at + MAX_VALUE_TOKENS)];
+            let value = evaluate(split(rest, &[",", ";"]).next().unwrap_or_default());
+            pairs.push(spring::bind_listener(Pair::new(lines[at], name.trim_start_matches('.'), value), property));
+        }
         let (before, call) = (token(at.wrapping_sub(1)), token(at.wrapping_sub(2)));
         let is_setter =
             before == "(" && ["put", "putIfAbsent", "setProperty", "set"].iter().any(|it| call.ends_with(it));
@@ -61,7 +76,8 @@ pub(super) fn read(text: &str, is_python: bool) -> Vec<Pair> {
 
 /// Each token's line, and the tokens. A string or a comment that is never closed ends with its line or the text.
 fn lex(text: &str, is_python: bool) -> (Vec<usize>, Vec<&str>) {
-    let comment = if is_python { r"#[^\n]*" } else { r"//[^\n]*|/\*.*?(?:\*/|$)" };
+    // Go's map looks like a dict. Python's `//` has no quote after it.
+    let comment = if is_python { r#"(?:#|// *["'])[^\n]*"# } else { r"//[^\n]*|/\*.*?(?:\*/|$)" };
     let strings = r#"""".*?(?:"""|$)|"(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?"#;
     let (mut line, mut seen) = (1, 0);
     let pattern = regex(&format!(r"(?s){comment}|{strings}|[\w.]+(?:::[\w.]+)*|\S"));

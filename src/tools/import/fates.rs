@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::secrets::{Secrets, is_secret};
+use super::spring::is_serializers;
 use super::{Entry, Fate, Form, Pair};
 use crate::config::{Kind, forbidden};
 use crate::observe::Line;
-use crate::tools::setup::{INSTANCE_ID, STRATEGY};
+use crate::tools::setup::{IDS, INSTANCE_ID, STRATEGY};
 use crate::tools::{Client, Role, Setup, say};
 
-/// These may name a machine, so a scenario gets ids of its own in their place.
-const IDS: [&str; 3] = ["client.id", INSTANCE_ID, "transactional.id"];
 /// librdkafka takes it, but its ordinary consumer hands out one record at a time.
 const ONLY_FOR_SHARE_GROUPS: &str = "max.poll.records";
 const MAX_NAME_CHARS: usize = 100;
@@ -51,7 +50,7 @@ pub(super) fn settle(pairs: &[Pair], form: Form, secrets: &Secrets, setup: &mut 
         let (fate, why) = match (&pair.fate, &roles(pair)[..]) {
             (Some(verdict), _) => verdict.clone(),
             _ if is_secret(&pair.key) => (Fate::Secret, None),
-            (None, []) => stranger(pair, client),
+            (None, []) => stranger(pair, client, form),
             _ if unused.contains(&&*pair.key) => (Fate::Ignored, Some(say("why.other-protocol"))),
             (None, all @ [first, ..]) => {
                 let won = all.iter().filter(|role| winner(**role) == index);
@@ -75,7 +74,7 @@ fn is_key(pair: &Pair) -> bool {
 }
 
 /// A key that this client does not have in this role.
-fn stranger(pair: &Pair, client: Client) -> Verdict {
+fn stranger(pair: &Pair, client: Client, form: Form) -> Verdict {
     let other = if client == Client::Librdkafka { Client::Java } else { Client::Librdkafka };
     if knows(client, &pair.key) || pair.is_listeners {
         return (Fate::Ignored, Some(say("why.other-role")));
@@ -89,8 +88,15 @@ fn stranger(pair: &Pair, client: Client) -> Verdict {
         _ if knows(other, &pair.key) && other == Client::Java => say("why.javas"),
         _ if knows(other, &pair.key) => say("why.librdkafkas"),
         Some((name, _)) => say("why.misspelt").with("nearest", name),
-        // Those of the language's binding, such as `error_cb`.
-        None if key.ends_with("_cb") || key.contains("serializer") => return (Fate::NotModelled, None),
+        // Those of a serializer, or of the language's binding, such as `error_cb`.
+        None if key.contains("serializer") || is_serializers(&key) || key.starts_with("go.") => {
+            return (Fate::NotModelled, None);
+        }
+        None if key.ends_with("_cb") || ["on_commit", "on_delivery", "logger"].contains(&&*key) => {
+            return (Fate::NotModelled, None);
+        }
+        // It may be another dict's.
+        None if form == Form::PythonDict && !key.contains('.') => return (Fate::Ignored, Some(say("why.unknown"))),
         None => say("why.unknown"),
     };
     // Java logs a key that it does not know. librdkafka does not start.

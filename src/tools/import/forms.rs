@@ -17,6 +17,9 @@ pub(super) fn read(text: &str) -> Result<(Form, Vec<Pair>), Line> {
     let is_comment = |line: &&str| ["#", "!", "//"].iter().any(|mark| line.trim_start().starts_with(mark));
     let said = text.lines().filter(|line| !is_comment(line)).collect::<Vec<_>>().join("\n");
     let has = |pattern| regex(pattern).is_match(&said);
+    // The build fills these in. Until then the file is not YAML.
+    let maven = regex(r"([:-] +)@([\w.-]+)@");
+    let is_boots = |line: &str| line.trim_start().starts_with("spring.") && !spring::is_serializers(line.trim_start());
     Ok(if said.contains("Config values:") {
         (Form::LogDump, dump(text))
     } else if has(r#"(?:->|::|conf_)set\s*\("#) {
@@ -24,8 +27,8 @@ pub(super) fn read(text: &str) -> Result<(Form, Vec<Pair>), Line> {
     } else if has(r#"\.(?:put|putIfAbsent|setProperty)\s*\(|\bMap\.(?:of|entry)\s*\("#) {
         (Form::JavaCode, code::read(text, false))
     } else if has(r"(?m)^ *[A-Za-z_][\w.-]* *: *(?:#.*)?\n\s*[ \t][\w\x22'][^=\n]*:") {
-        (Form::SpringYaml, spring::active(yaml::read(text)?))
-    } else if has(r"(?m)^\s*spring\.") {
+        (Form::SpringYaml, spring::active(yaml::read(&maven.replace_all(text, "$1$${$2}"))?))
+    } else if said.lines().any(is_boots) {
         (Form::SpringProperties, spring::active(properties(text)?))
     } else if has(r#"(?m)(?:^|[{,])\s*["'][a-z_.]+["']\s*:|\[["'][a-z.]+["']\]\s*="#) {
         (Form::PythonDict, code::read(text, true))

@@ -19,6 +19,14 @@ use crate::scenario::Scenario;
 
 /// More than any config has.
 const MAX_SETTINGS: usize = 2000;
+const SIGNS_OF_SPRING: [&str; 6] = [
+    "springframework",
+    "spring.json.",
+    "DefaultKafkaConsumerFactory",
+    "DefaultKafkaProducerFactory",
+    "ListenerContainer",
+    "@KafkaListener",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -62,6 +70,15 @@ pub struct Entry {
     pub name: Option<String>,
     pub fate: Fate,
     pub why: Option<Line>,
+}
+
+impl Entry {
+    /// Its author most likely believes that it takes effect, and so would a reader of the findings.
+    pub fn is_misleading(&self) -> bool {
+        let is_meant = |why: &Line| ["why.profile", "why.overruled", "why.other-protocol"].contains(&why.key);
+        matches!(self.fate, Fate::Refused | Fate::Ignored | Fate::NotModelled)
+            && self.why.as_ref().is_some_and(|why| !is_meant(why))
+    }
 }
 
 /// What the visitor has said, where the text does not.
@@ -134,6 +151,9 @@ pub fn import(text: &str, answers: Answers) -> Result<Import, Line> {
 
     let client =
         if is_spring { Some(Client::Spring) } else { answers.client.or_else(|| client_of(form, &pairs, text)) };
+    if client != Some(Client::Spring) {
+        pairs.retain(|pair| !pair.is_listeners);
+    }
     let role = answers.role.or_else(|| role_of(client.unwrap_or_default(), &pairs));
     let mut setup = Setup { client: client.unwrap_or_default(), role: role.unwrap_or_default(), ..Setup::default() };
     let mut entries = fates::settle(&pairs, form, &secrets, &mut setup);
@@ -142,7 +162,7 @@ pub fn import(text: &str, answers: Answers) -> Result<Import, Line> {
 }
 
 fn client_of(form: Form, pairs: &[Pair], text: &str) -> Option<Client> {
-    let java = if text.contains("springframework") { Client::Spring } else { Client::Java };
+    let java = if SIGNS_OF_SPRING.iter().any(|sign| text.contains(sign)) { Client::Spring } else { Client::Java };
     let only =
         |own, other| pairs.iter().filter(|it| fates::knows(own, &it.key) && !fates::knows(other, &it.key)).count();
     match form {

@@ -34,7 +34,9 @@ impl Secrets {
             let (name, value) = (pair.name.to_lowercase(), pair.value.as_deref().unwrap_or_default());
             if name.contains("servers") || name.contains("broker.list") {
                 let words = value.split(|sign: char| !sign.is_alphanumeric() && !".-_".contains(sign));
-                found.extend(words.filter(|word| word.contains('.')));
+                // A bare word such as `broker` or `localhost` is nobody's.
+                let is_host = |word: &&str| word.contains(|sign: char| sign.is_ascii_digit() || ".-".contains(sign));
+                found.extend(words.flat_map(|host| [host, host.split('.').next().unwrap_or(host)]).filter(is_host));
             } else if name.contains("jaas") {
                 found.extend(value.split("password=").skip(1).filter_map(|rest| rest.split(['"', '\'']).nth(1)));
             } else if SECRET_WORDS[..5].iter().any(|word| name.contains(word)) {

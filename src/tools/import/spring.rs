@@ -74,6 +74,11 @@ pub fn spring_property(role: Role, key: &str) -> Option<&'static str> {
     properties(Some(role)).find(|(_, known, _)| *known == key).map(|(name, ..)| *name)
 }
 
+/// Spring's serializers read these from the client's own settings.
+pub(super) fn is_serializers(key: &str) -> bool {
+    ["spring.json.", "spring.deserializer."].iter().any(|prefix| key.starts_with(prefix))
+}
+
 /// Boot takes `max-poll-records`, `maxPollRecords` and `max_poll_records` for one name.
 fn relaxed(name: &str) -> String {
     name.replace(['-', '_'], "").to_lowercase()
@@ -87,9 +92,11 @@ pub(super) fn active(documents: Vec<Vec<Pair>>) -> Vec<Pair> {
     };
     let active = documents.iter().find_map(|pairs| profiles(pairs, &["spring.profiles.active"]));
     let active = active.unwrap_or(vec!["default".into()]);
+    let holds =
+        |profile: &String| active.iter().any(|it| it == profile.trim_start_matches('!')) != profile.starts_with('!');
     let document = |pairs: Vec<Pair>| {
         let own = profiles(&pairs, &["spring.config.activate.onprofile", "spring.profiles"]);
-        let counts = own.is_none_or(|own| own.iter().any(|profile| active.contains(profile)));
+        let counts = own.is_none_or(|own| own.iter().any(holds));
         pairs.into_iter().map(move |pair| if counts { pair } else { pair.fated(Fate::Ignored, say("why.profile")) })
     };
     documents.into_iter().flat_map(document).collect()
@@ -135,7 +142,7 @@ fn resolve(mut value: String, values: &BTreeMap<String, String>) -> Option<Strin
 fn bind(mut pair: Pair, path: &str) -> Pair {
     let (section, rest) = path.split_once('.').unwrap_or((path, ""));
     if section == "listener" {
-        return bind_listener(Pair { role: Some(Role::Consumer), is_listeners: true, ..pair }, rest);
+        return bind_listener(pair, rest);
     }
     pair.role = Role::Both.each().find(|role| role.name() == section);
     let name = if pair.role.is_some() { rest } else { path };
@@ -167,7 +174,11 @@ fn bind(mut pair: Pair, path: &str) -> Pair {
     }
 }
 
-fn bind_listener(pair: Pair, name: &str) -> Pair {
+pub(super) fn bind_listener(pair: Pair, name: &str) -> Pair {
+    let pair = Pair { role: Some(Role::Consumer), is_listeners: true, ..pair };
+    if name == "type" && pair.value.as_deref().is_some_and(|kind| kind.eq_ignore_ascii_case("batch")) {
+        return pair.fated(Fate::NotModelled, say("why.batch"));
+    }
     let Some((_, field, unit)) = LISTENER.iter().find(|(known, ..)| relaxed(known) == relaxed(name)) else {
         let first = relaxed(name.split('.').next().unwrap_or(name));
         return match LISTENER_NOT_MODELLED.split(' ').any(|known| relaxed(known) == first) {

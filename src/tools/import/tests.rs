@@ -222,3 +222,45 @@ fn no_text_makes_it_panic() {
         _ = import(&format!("spring.kafka.client-id={}", piece.repeat(100_000 / piece.len())), Answers::default());
     }
 }
+
+#[test]
+fn what_surrounds_a_config_in_a_source_tree_does_not_mislead() {
+    assert_eq!(config("group.id=g\nspring.json.trusted.packages=*"), "group.id=g");
+    let yaml = "info:\n  version: @project.version@\n---\nspring:\n  config.activate.on-profile: '!test'\n  kafka:\n    \
+        listener.type: batch\n    consumer.group-id: g";
+    assert_eq!(config(yaml), "group.id=g");
+    assert!(read(yaml).entries.iter().any(Entry::is_misleading));
+
+    let bean = read(
+        "props.put(ConsumerConfig.GROUP_ID_CONFIG, \"g\");\nnew DefaultKafkaConsumerFactory<>(props);\nfactory.setConcurrency(3);\n\
+         factory.getContainerProperties().setAckMode(ContainerProperties.AckMode.MANUAL);",
+    );
+    assert_eq!(bean.setup.client, Client::Spring);
+    assert_eq!(Vec::from_iter(bean.setup.listener), [("ack_mode", "manual".into()), ("concurrency", "3".into())]);
+
+    let dict =
+        "c = {'group.id': 'g', 'on_commit': cb, 'logger': log,\n// \"session.timeout.ms\": 6000,\n}\nd = {'colour': 1}";
+    assert_eq!(config(dict), "group.id=g");
+    assert!(read(dict).entries.iter().all(|entry| entry.fate != Fate::Refused));
+}
+
+#[test]
+fn a_host_is_noticed_without_its_domain() {
+    for servers in ["kafka-prod-01:9092", "SSL://kafka-prod-01.example.invalid:9093"] {
+        assert_eq!(
+            config(&format!("bootstrap.servers={servers}\ngroup.id=app-kafka-prod-01\nmax.poll.records=5")),
+            "max.poll.records=5"
+        );
+    }
+    assert_eq!(config("bootstrap.servers=broker:29092\ngroup.id=broker-audit"), "group.id=broker-audit");
+}
+
+#[test]
+fn an_export_to_another_client_goes_on_committing_after_the_work() {
+    let stores = read("group.id=g\nenable.auto.commit=true\nenable.auto.offset.store=false").setup;
+    assert!(export(&stores, Client::Spring).contains("enable-auto-commit: \"false\""));
+    assert!(
+        export(&stores, Client::Java).contains("must commit") && !export(&stores, Client::Librdkafka).contains("must")
+    );
+    assert!(export(&read("spring.kafka.consumer.group-id=g").setup, Client::Java).contains("must commit"));
+}

@@ -8,8 +8,10 @@ use serde_json::{Map, Value};
 use super::{Done, Reply, Row};
 use crate::config::Scope;
 use crate::log::ChunkStore;
+use crate::protocol::java_hash_code;
 use crate::sim::World;
 use crate::tools::say;
+use crate::tools::setup::IDS;
 
 /// Every cluster here is reached the same way, and none needs a password.
 const CONNECTING: &str = "bootstrap-server=";
@@ -159,6 +161,12 @@ pub(super) fn modelled<'a>(
     let mut config = Map::new();
     for (name, value) in pairs {
         match scope.key(name) {
+            // An id with a dot in it is mostly a machine's name. Equal ones stay equal.
+            Some(_) if IDS.contains(&name) && value.contains('.') => {
+                let id = format!("id-{}", java_hash_code(value).unsigned_abs() % 1000);
+                reply.rows.push(Row::Note(say("terminal.host-id").with("key", name).with("id", &id)));
+                config.insert(name.into(), id.into());
+            }
             Some(_) => _ = config.insert(name.into(), value.into()),
             None if scope.has(name) => reply.rows.push(Row::Note(say("terminal.not-modelled").with("key", name))),
             None => reply.rows.push(Row::Note(say("terminal.unknown-key").with("key", name))),

@@ -15,8 +15,8 @@ use crate::tools::say;
 pub(super) const TOOL: Tool = Tool {
     name: "kafka-console-consumer",
     flags: "topic= include= group= from-beginning partition= offset= max-messages= timeout-ms= isolation-level= \
-        formatter-property= property= command-property= consumer-property=",
-    unsupported: "consumer.config command-config formatter formatter-config key-deserializer value-deserializer \
+        formatter= formatter-property= property= command-property= consumer-property=",
+    unsupported: "consumer.config command-config formatter-config key-deserializer value-deserializer \
         skip-message-on-error enable-systest-events version",
     run,
 };
@@ -35,6 +35,9 @@ pub(super) struct Consumer {
 fn run(args: &Args, world: &World, _: &ChunkStore, reply: &mut Reply) -> Done {
     let id = unused_id("console", world);
     let mut consumer = source(args)?;
+    if args.one("formatter")?.is_some_and(|class| !class.ends_with(".DefaultMessageFormatter")) {
+        Err(say("terminal.formatter"))?;
+    }
     for (old, new) in [("consumer-property", "command-property"), ("property", "formatter-property")] {
         if args.has(old) {
             reply.print(format!(

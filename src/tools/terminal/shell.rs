@@ -9,6 +9,7 @@ use crate::tools::say;
 
 pub(super) const TOOLS: [&Tool; 6] =
     [&topics::TOOL, &producer::TOOL, &consumer::TOOL, &groups::TOOL, &configs::TOOL, &dump::TOOL];
+const PROMPTS: [&str; 3] = ["$ ", "> ", "% "];
 /// These only say where a command runs.
 const LAUNCHERS: [&str; 6] = ["docker", "docker-compose", "podman", "kubectl", "sudo", "bash"];
 
@@ -23,14 +24,26 @@ pub(super) fn join(unfinished: &str, line: &str) -> Result<String, String> {
 
 /// A tool's name loses its folder and its ending. `None` if a quote is left open.
 pub fn words(command: &str) -> Option<Vec<String>> {
-    let mut words = shlex::split(command.trim_start().strip_prefix("$ ").unwrap_or(command))?;
-    for (index, word) in words.iter_mut().enumerate() {
+    let command = command.trim_start();
+    let mut words = shlex::split(PROMPTS.iter().find_map(|prompt| command.strip_prefix(prompt)).unwrap_or(command))?;
+    let start = words.iter().position(|word| word == "|").filter(|_| words[0] == "echo").map_or(0, |pipe| pipe + 1);
+    let is_launched = words.get(start).is_some_and(|word| LAUNCHERS.contains(&&**word));
+    if let [.., shell, flag, script] = &words[start..]
+        && is_launched
+        && shell.ends_with("sh")
+        && flag == "-c"
+    {
+        let inner = self::words(script)?;
+        words.splice(start.., inner);
+        return Some(words);
+    }
+    for index in start..words.len() {
         // The backslashes of a Windows path have gone by now.
+        let word = &words[index];
         let name = word.rfind("kafka-").map(|start| word[start..].trim_end_matches(".sh").trim_end_matches(".bat"));
         if let Some(tool) = TOOLS.iter().find(|tool| Some(tool.name) == name) {
-            *word = tool.name.into();
-            let is_launched = LAUNCHERS.contains(&&*words[0]) && !words[..index].contains(&"|".into());
-            words.drain(..if is_launched { index } else { 0 });
+            words[index] = tool.name.into();
+            words.drain(start..if is_launched { index } else { start });
             break;
         }
     }

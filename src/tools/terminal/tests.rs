@@ -43,10 +43,22 @@ fn a_command_works_as_a_tutorial_has_it() {
         "kafka-topics --list --exclude-internal",
         "$ ./bin/kafka-topics.sh \\ \r\n  --bootstrap-server\u{a0}broker:29092 \\\r\n  --list --exclude-int # all of them\r\n",
         "docker exec -it kafka-1 /opt/kafka/bin/kafka-topics.sh --list --exclude-internal",
+        "docker exec -it kafka-1 bash -c 'kafka-topics --list --exclude-internal'",
+        "> bin/kafka-topics.sh --list --exclude-internal",
         "bin\\windows\\kafka-topics.bat --list ^\n --exclude-internal",
     ] {
         assert!(Session::new().enter(command).ends_with("\norders"), "{command}");
     }
+}
+
+#[test]
+fn a_pipe_reaches_into_a_container_and_an_id_that_is_a_host_stays_out_of_the_scenario() {
+    let mut session = Session::new();
+    session.enter("echo hi | docker exec -i kafka kafka-console-producer --topic t --command-property client.id=web.example.invalid");
+    let read = session
+        .enter("kafka-console-consumer --topic t --from-beginning --formatter kafka.tools.DefaultMessageFormatter");
+    assert!(read.ends_with("\nhi"), "{read}");
+    assert!(!session.0.scenario().text().contains("example"));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 //! The stage's structure: producers, topics and groups as elements. The [`Painter`] then draws the tapes
-//! and everything that moves, on one canvas behind them.
+//! and everything that moves, on canvases behind them.
 
 mod cards;
 mod cluster;
@@ -52,7 +52,7 @@ pub fn StagePanel(Props { stage, details, selection, node }: &Props) -> Html {
     html! {
         <section class="panel stage" aria-label={t("stage")}>
             <div class={classes!("floor", density)} ref={node}>
-                <canvas aria-hidden="true" />
+                <canvas aria-hidden="true" /><canvas aria-hidden="true" /><canvas aria-hidden="true" />
                 <div class="producers">
                     <h2>{ rich("stage.producers", &[("count", &stage.producers.shown.len())]) }</h2>
                     <div class="cards">

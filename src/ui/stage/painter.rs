@@ -55,6 +55,7 @@ impl Painter {
 
     pub fn paint(&self, stage: &Stage, selection: Option<&Selection>, theme: &Theme) {
         let Some(layout) = &self.layout else { return };
+        self.animate(stage, theme);
         let pen = &layout.pen;
         pen.clear();
         if stage.density == Density::HeatMap {
@@ -76,6 +77,16 @@ impl Painter {
                 _ => tapes::paint_bar(pen, *area, tape, theme),
             }
         }
-        wires::paint(layout, stage, &self.flights, wall_clock(), theme);
+        wires::paint(layout, stage, theme);
+    }
+
+    /// What moves from one frame to the next.
+    pub fn animate(&self, stage: &Stage, theme: &Theme) {
+        let Some(layout) = &self.layout else { return };
+        layout.writing.clear();
+        layout.reading.clear();
+        if stage.density != Density::HeatMap {
+            wires::paint_traffic(layout, stage, &self.flights, wall_clock(), theme);
+        }
     }
 }

@@ -175,7 +175,10 @@ pub fn paint_heat_map(pen: &Pen, area: Rect, tapes: &[Tape], theme: &Theme) {
         context.set_global_alpha(1.0);
     };
     each(&theme.quiet, &|_| 1.0);
-    each(&theme.risk, &|tape| ((tape.lag.unwrap_or(0) as f64).ln_1p() / HOTTEST_LAG.ln()).min(1.0) * 0.8);
+    // How bad the worst is sets the scale, and each is shown against it, so that a hot partition stands out.
+    let worst = tapes.iter().filter_map(|tape| tape.lag).max().unwrap_or(0) as f64;
+    let hottest = (worst.ln_1p() / HOTTEST_LAG.ln()).min(1.0) * 0.8;
+    each(&theme.risk, &|tape| hottest * (tape.lag.unwrap_or(0) as f64 / worst.max(1.0)).powi(2));
     pen.font(&theme.mono);
     for (tile, tape) in &tiles {
         let Some(lag) = tape.lag else { continue };

@@ -1,11 +1,8 @@
 //! Painting the wires between clients and partitions, and what travels on them: the fetch that goes out,
 //! waits at the broker, and comes back with records or empty.
 
-use std::collections::BTreeMap;
-
 use super::flights::{Flight, Flights};
 use super::layout::Layout;
-use crate::protocol::TopicPartition;
 use crate::ui::canvas::{Pen, Point, Rect, Theme, shorten, text_width};
 use crate::ui::text::{plain, t};
 use crate::view::{Cargo, Stage, Tape, seconds, short_offset};
@@ -49,21 +46,25 @@ struct Scene<'a> {
     theme: &'a Theme,
 }
 
-pub fn paint(layout: &Layout, stage: &Stage, flights: &Flights, now: f64, theme: &Theme) {
+pub fn paint(layout: &Layout, stage: &Stage, theme: &Theme) {
     let scene = Scene { layout, pen: &layout.pen, theme };
-    let rows: BTreeMap<&TopicPartition, (&Tape, Rect)> =
-        stage.tapes().zip(&layout.tapes).map(|(tape, area)| (&tape.partition, (tape, *area))).collect();
+    let rows = || stage.tapes().zip(&layout.tapes);
     scene.pen.font(&theme.sans);
     for producer in stage.producers.shown.iter().filter(|producer| layout.clients.contains_key(&*producer.id)) {
-        for (_, area) in rows.values().filter(|(tape, _)| tape.partition.topic == producer.topic && !layout.stacked) {
+        for (_, area) in rows().filter(|(tape, _)| tape.partition.topic == producer.topic && !layout.stacked) {
             scene.pen.path(scene.producer_wire(&producer.id, *area).0).stroke(&theme.line, 1.5);
         }
     }
-    for (tape, area) in rows.values() {
-        scene.consumer_wire(tape, *area);
-    }
+    rows().for_each(|(tape, area)| scene.consumer_wire(tape, *area));
+}
+
+pub fn paint_traffic(layout: &Layout, stage: &Stage, flights: &Flights, now: f64, theme: &Theme) {
+    let scene = Scene { layout, pen: &layout.reading, theme };
+    let rows = || stage.tapes().zip(&layout.tapes);
+    rows().for_each(|(tape, area)| scene.ring(tape, *area));
+    scene.pen.font(&theme.sans);
     for flight in &flights.0 {
-        if let Some((tape, area)) = rows.get(&flight.message.partition) {
+        if let Some((tape, area)) = rows().find(|(tape, _)| tape.partition == flight.message.partition) {
             // There is room for one label under a wire, and a commit is the rarer news.
             let committing = flights.0.iter().any(|other| {
                 other.message.partition == tape.partition && matches!(other.message.cargo, Cargo::Commit(_))
@@ -91,7 +92,7 @@ impl Scene<'_> {
         let from = (tape.right() + RING_ROOM, tape.centre().1.round());
         match self.layout.clients.get(consumer).filter(|_| !self.layout.stacked) {
             Some(card) => (Wire::to_consumer(from, (card.x, card.centre().1)), false),
-            None => (Wire(vec![from, ((self.pen.width - BADGE_WIDTH).min(from.0 + 80.0), from.1)]), true),
+            None => (Wire(vec![from, ((self.layout.pen.width - BADGE_WIDTH).min(from.0 + 80.0), from.1)]), true),
         }
     }
 
@@ -132,10 +133,6 @@ impl Scene<'_> {
         } else if let Some(held) = tape.fetch {
             pen.stroke_dashed(hue, 1.5, 5.0);
             pen.arrow((x - 2.0, y), (-7.0, 0.0)).fill(hue);
-            let (centre, radius) = ((x - RING_ROOM / 2.0 - 1.0, y), (area.h / 2.0 - 3.0).min(8.0));
-            pen.arc(centre, radius, 1.0).stroke(&theme.quiet, 3.0);
-            let left = if theme.still { 1.0 } else { held.remaining as f64 / held.max_wait.max(1) as f64 };
-            pen.arc(centre, radius, left).stroke(hue, 3.0);
             let left = seconds(held.remaining);
             let wordings = ["wire.held", "wire.held-short", "wire.held-tiny"].map(|key| plain(key, &[("left", &left)]));
             self.label(&wordings, if badge { 0.0 } else { room }, (x, above), &theme.muted);
@@ -150,10 +147,22 @@ impl Scene<'_> {
         }
     }
 
+    /// The time that a held fetch has left.
+    fn ring(&self, tape: &Tape, area: Rect) {
+        let (Some(owner), Some(held)) = (tape.owner.as_ref().filter(|owner| owner.alive), tape.fetch) else { return };
+        let centre = (area.right() + RING_ROOM / 2.0 - 1.0, area.centre().1.round());
+        let left = if self.theme.still { 1.0 } else { held.remaining as f64 / held.max_wait.max(1) as f64 };
+        for (fraction, colour) in [(1.0, &self.theme.quiet), (left, &self.theme.hues[owner.hue])] {
+            self.pen.arc(centre, (area.h / 2.0 - 3.0).min(8.0), fraction).stroke(colour, 3.0);
+        }
+    }
+
     fn flight(&self, flight: &Flight, tape: &Tape, area: Rect, progress: f64, committing: bool) {
         let (pen, theme, client) = (self.pen, self.theme, &flight.message.client);
         if let Cargo::Produce(_) = flight.message.cargo {
-            return pen
+            return self
+                .layout
+                .writing
                 .rounded(Rect::around(self.producer_wire(client, area).at(progress), 11.0, 11.0), 3.0)
                 .fill(&theme.ink);
         }

@@ -50,9 +50,8 @@ pub fn paint(node: &NodeRef, ownership: &Ownership, details: bool, theme: &Theme
             pen.rounded(bar, 0.0).fill(&theme.hues[*hue]);
             let id = shorten(id, NAME_CHARACTERS);
             let fits = |label: &String| text_width(label) + 8.0 < bar.w && bar.h >= 9.0;
-            // Chinese characters fill the line's height, and would be cut off in a thin lane.
-            let wordy =
-                Some(plain("timeline.read-by", &[("who", &id)])).filter(|label| label.is_ascii() || bar.h >= 12.0);
+            // A thin lane would cut the words off at the top and the bottom.
+            let wordy = Some(plain("timeline.read-by", &[("who", &id)])).filter(|_| bar.h >= 12.0);
             if let Some(label) = wordy.into_iter().chain([id]).find(fits) {
                 pen.text(&label, (bar.x + 4.0, middle + 0.5), "left", &theme.panel);
                 labels.push(bar.x..bar.x + text_width(&label) + 2.0);
@@ -60,7 +59,7 @@ pub fn paint(node: &NodeRef, ownership: &Ownership, details: bool, theme: &Theme
         }
         for at in lane.commits.iter().map(|at| x(*at)) {
             let low = labels.iter().any(|label| label.contains(&at));
-            pen.arc((at, if low { track.bottom() - 1.0 } else { middle }), 2.2, 1.0).fill(&theme.panel);
+            pen.arc((at, if low { track.bottom() } else { middle }), 2.2, 1.0).fill(&theme.panel);
         }
     }
 

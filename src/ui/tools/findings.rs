@@ -7,6 +7,7 @@ use super::diagnose::{DiagnosePage, Msg};
 use super::{named, paste};
 use crate::tools::diagnose::{Change, Finding, Harm, Verdict};
 use crate::tools::export::export;
+use crate::tools::import::Import;
 use crate::tools::{Client, Setup};
 use crate::ui::language::translation;
 use crate::ui::text::{plain, plain_line, rich, rich_line, setting_spans, t};
@@ -24,6 +25,7 @@ pub fn view(page: &DiagnosePage, lab: &Lab, link: &Scope<DiagnosePage>) -> Html 
     html! {
         <>
             if let Some(verdict) = verdict {
+                { import.map(misleading) }
                 { findings(page, verdict, lab, link) }
                 { table(verdict) }
             }
@@ -34,6 +36,19 @@ pub fn view(page: &DiagnosePage, lab: &Lab, link: &Scope<DiagnosePage>) -> Html 
             }
             { setup.map(|setup| exported(page, &setup, lab, link)) }
         </>
+    }
+}
+
+/// Often the very bug, so it goes above the findings.
+fn misleading(import: &Import) -> Html {
+    let entries: Vec<_> = import.entries.iter().filter(|entry| entry.is_misleading()).map(paste::entry).collect();
+    html! {
+        if !entries.is_empty() {
+            <section class="panel review misleading" aria-label={t("review.misleading")}>
+                <h2>{ t("review.misleading") }</h2>
+                <ul>{ for entries }</ul>
+            </section>
+        }
     }
 }
 

@@ -44,6 +44,7 @@ pub fn view(page: &DiagnosePage, link: &Scope<DiagnosePage>) -> Html {
                 }
                 <small>{ t("paste.private") }</small>
             </p>
+            <p class="hint" role="status">{ page.import.as_ref().and_then(|import| import.as_ref().ok()).map(summary) }</p>
             if let Some(why) = &page.file_refusal {
                 <p class="refusal" role="alert">{ why }</p>
             }
@@ -82,23 +83,32 @@ pub fn review(import: &Import, answers: Answers, link: &Scope<DiagnosePage>) -> 
 
 fn group(entries: &[Entry]) -> Html {
     let fate = entries[0].fate;
-    let entry = |Entry { line, name, why, .. }: &Entry| {
-        let why = why.clone().map(|mut why| {
-            why.values.iter_mut().filter(|(name, _)| *name == "allowed").for_each(|(_, it)| *it = plain_message(it));
-            if why.key == "why.value" { code_spans(&plain_line(&why)) } else { rich_line(&why) }
-        });
-        html! {
-            <li>
-                <small>{ plain("entry.line", &[("line", line)]) }</small>
-                <span class="key">{ name.as_deref().unwrap_or(t("entry.hidden")) }</span>
-                <span>{ why }</span>
-            </li>
-        }
-    };
     html! {
         <details class={fate.name()} key={fate.name()} open={fate <= Fate::Applied}>
             <summary>{ format!("{} ({})", named("fate", fate.name()), entries.len()) }</summary>
             <ul>{ for entries.iter().map(entry) }</ul>
         </details>
     }
+}
+
+pub fn entry(Entry { line, name, why, .. }: &Entry) -> Html {
+    let why = why.clone().map(|mut why| {
+        why.values.iter_mut().filter(|(name, _)| *name == "allowed").for_each(|(_, it)| *it = plain_message(it));
+        if why.key == "why.value" { code_spans(&plain_line(&why)) } else { rich_line(&why) }
+    });
+    html! {
+        <li>
+            <small>{ plain("entry.line", &[("line", line)]) }</small>
+            <span class="key">{ name.as_deref().unwrap_or(t("entry.hidden")) }</span>
+            <span>{ why }</span>
+        </li>
+    }
+}
+
+/// On a phone the review is out of sight.
+fn summary(import: &Import) -> String {
+    let count = |entries: &[Entry]| format!("{} ({})", named("fate", entries[0].fate.name()), entries.len());
+    let counts = import.entries.chunk_by(|one, next| one.fate == next.fate).filter(|it| it[0].fate <= Fate::Applied);
+    let form = plain("review.read-as", &[("form", &named("form", import.form.name()))]);
+    [form].into_iter().chain(counts.map(count)).collect::<Vec<_>>().join(" · ")
 }

@@ -1,14 +1,21 @@
 //! RecordBatch v2: the unit that producers send, logs store and consumers fetch, in Kafka's own bytes.
 
+mod builder;
+mod record;
+
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::hint::black_box;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+pub use builder::BatchBuilder;
 use bytes::BufMut;
 use crc::{CRC_32_ISCSI, Crc, Table};
-use integer_encoding::VarInt;
+pub use record::{Headers, Record};
+use record::{put_record, take_sized, take_varint};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Millis, Offset, Outcome, ProducerEpoch, TopicPartition};
@@ -22,8 +29,6 @@ pub const fn timestamp(at: Millis) -> Timestamp {
 }
 
 pub const BATCH_HEADER_BYTES: usize = 61;
-/// The most that a record's length, attributes and deltas can take.
-const MAX_RECORD_OVERHEAD: usize = 21;
 const MAGIC: u8 = 2;
 const IS_TRANSACTIONAL: i16 = 1 << 4;
 const IS_CONTROL: i16 = 1 << 5;
@@ -44,7 +49,8 @@ const PRODUCER_EPOCH_AT: usize = 51;
 const BASE_SEQUENCE_AT: usize = 53;
 const COUNT_AT: usize = 57;
 
-static CRC_32C: Crc<u32, Table<16>> = Crc::<u32, Table<16>>::new(&CRC_32_ISCSI);
+/// Its 16 kB of tables do not compress, and are quicker made than fetched.
+static CRC_32C: LazyLock<Crc<u32, Table<16>>> = LazyLock::new(|| Crc::<u32, Table<16>>::new(black_box(&CRC_32_ISCSI)));
 
 /// Who a batch's first record is, for the audit; the others count on from it. It travels beside
 /// Kafka's bytes, and survives retries, so a record written twice is still one record.
@@ -77,38 +83,6 @@ impl ProducerStamp {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Record<'a> {
-    pub offset: Offset,
-    pub timestamp: Timestamp,
-    pub key: Option<&'a [u8]>,
-    pub value: Option<&'a [u8]>,
-}
-
-/// A record's headers as they are stored: a count, then each name and value.
-#[derive(Clone, Copy, Debug)]
-pub struct Headers<'a>(pub &'a [u8]);
-
-impl<'a> Headers<'a> {
-    pub const NONE: Self = Self(&[0]);
-
-    pub fn encode(headers: &[(&str, String)]) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        put_varint(&mut bytes, headers.len() as i64);
-        for (name, value) in headers {
-            put_sized(&mut bytes, Some(name.as_bytes()));
-            put_sized(&mut bytes, Some(value.as_bytes()));
-        }
-        bytes
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = (&'a [u8], Option<&'a [u8]>)> {
-        let mut rest = self.0;
-        let count = take_varint(&mut rest).unwrap_or(0);
-        (0..count).map_while(move |_| Some((take_sized(&mut rest)??, take_sized(&mut rest)?)))
-    }
-}
-
 /// An immutable batch. Clones share its bytes.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Batch {
@@ -127,6 +101,7 @@ impl Batch {
         sound.then(|| Self { bytes: bytes.into(), identity })
     }
 
+    #[inline(always)]
     fn field<const N: usize>(&self, at: usize) -> [u8; N] {
         *self.bytes[at..].first_chunk().expect("a batch holds a whole header")
     }
@@ -287,6 +262,12 @@ impl Batch {
         self
     }
 
+    /// Without decoding the records. One that has none ends in their count, and no header here has an empty value.
+    pub fn has_headers(&self) -> bool {
+        let mut rest = &self.bytes[BATCH_HEADER_BYTES..];
+        std::iter::from_fn(|| take_sized(&mut rest)?).any(|record| record.last() != Some(&0))
+    }
+
     pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
         self.records_with_headers().map(|(record, _)| record)
     }
@@ -355,119 +336,5 @@ impl Records {
         let offsets = self.offsets.start..self.offsets.start + count.min(self.count());
         self.offsets.start = offsets.end;
         Self { offsets, ..self.clone() }
-    }
-}
-
-/// A batch that is still being filled.
-#[derive(Clone, Debug)]
-pub struct BatchBuilder {
-    bytes: Vec<u8>,
-    identity: Identity,
-    count: i32,
-    base_timestamp: Timestamp,
-    max_timestamp: Timestamp,
-}
-
-impl BatchBuilder {
-    pub fn new(identity: Identity, base_timestamp: Timestamp) -> Self {
-        Self { bytes: vec![0; BATCH_HEADER_BYTES], identity, count: 0, base_timestamp, max_timestamp: base_timestamp }
-    }
-
-    /// The client's pessimistic guess at a batch that holds only this record.
-    pub fn upper_bound(key: Option<&[u8]>, value: Option<&[u8]>) -> i64 {
-        (BATCH_HEADER_BYTES + MAX_RECORD_OVERHEAD + sized_len(key) + sized_len(value) + 1) as i64
-    }
-
-    pub fn size(&self) -> i64 {
-        self.bytes.len() as i64
-    }
-
-    pub fn count(&self) -> i64 {
-        self.count.into()
-    }
-
-    /// Adds a record unless it would take the batch past `limit` bytes. The first always fits.
-    pub fn try_push(&mut self, limit: i64, timestamp: Timestamp, key: Option<&[u8]>, value: Option<&[u8]>) -> bool {
-        self.try_push_with(limit, timestamp, [key, value], Headers::NONE)
-    }
-
-    /// `fields` are the key and the value.
-    pub fn try_push_with(
-        &mut self,
-        limit: i64,
-        timestamp: Timestamp,
-        fields: [Option<&[u8]>; 2],
-        headers: Headers,
-    ) -> bool {
-        let deltas = [timestamp - self.base_timestamp, self.count.into()];
-        let body = record_body_len(deltas, fields, headers);
-        if self.count > 0 && self.size() + (body + (body as i64).required_space()) as i64 > limit {
-            return false;
-        }
-        put_record(&mut self.bytes, deltas, fields, headers);
-        self.count += 1;
-        self.max_timestamp = self.max_timestamp.max(timestamp);
-        true
-    }
-
-    pub fn build(mut self, stamp: ProducerStamp) -> Batch {
-        let length = (self.bytes.len() - LEADER_EPOCH_AT) as i32;
-        let mut header = &mut self.bytes[LENGTH_AT..];
-        header.put_i32(length);
-        header.put_i32(-1); // the leader fills in its epoch
-        header.put_u8(MAGIC);
-        header.put_u32(0); // `stamped` fills in the checksum
-        header.put_i16(0); // uncompressed, CreateTime, not transactional
-        header.put_i32(self.count - 1);
-        header.put_i64(self.base_timestamp);
-        header.put_i64(self.max_timestamp);
-        (&mut self.bytes[COUNT_AT..]).put_i32(self.count);
-        Batch { bytes: self.bytes.into(), identity: self.identity }.stamped(stamp)
-    }
-}
-
-fn record_body_len(deltas: [i64; 2], fields: [Option<&[u8]>; 2], headers: Headers) -> usize {
-    1 + deltas[0].required_space()
-        + deltas[1].required_space()
-        + sized_len(fields[0])
-        + sized_len(fields[1])
-        + headers.0.len()
-}
-
-/// `deltas` are of its timestamp and its offset.
-fn put_record(out: &mut Vec<u8>, deltas: [i64; 2], fields: [Option<&[u8]>; 2], headers: Headers) {
-    put_varint(out, record_body_len(deltas, fields, headers) as i64);
-    out.put_u8(0); // attributes
-    deltas.into_iter().for_each(|delta| put_varint(out, delta));
-    fields.into_iter().for_each(|field| put_sized(out, field));
-    out.put_slice(headers.0);
-}
-
-fn sized_len(field: Option<&[u8]>) -> usize {
-    field.map_or(1, |bytes| (bytes.len() as i64).required_space() + bytes.len())
-}
-
-fn put_varint(out: &mut Vec<u8>, number: i64) {
-    let mut buffer = [0; 10];
-    let length = number.encode_var(&mut buffer);
-    out.put_slice(&buffer[..length]);
-}
-
-fn put_sized(out: &mut Vec<u8>, field: Option<&[u8]>) {
-    put_varint(out, field.map_or(-1, |bytes| bytes.len() as i64));
-    out.put_slice(field.unwrap_or_default());
-}
-
-fn take_varint(bytes: &mut &[u8]) -> Option<i64> {
-    let (number, length) = i64::decode_var(bytes)?;
-    *bytes = &bytes[length..];
-    Some(number)
-}
-
-/// A length and that many bytes. The inner `None` is Kafka's null.
-fn take_sized<'a>(bytes: &mut &'a [u8]) -> Option<Option<&'a [u8]>> {
-    match usize::try_from(take_varint(bytes)?) {
-        Ok(length) => bytes.split_off(..length).map(Some),
-        Err(_) => Some(None),
     }
 }
