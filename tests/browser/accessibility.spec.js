@@ -35,7 +35,7 @@ async function auditEach(page, names, afterwards = () => {}) {
 
 test.describe.configure({ timeout: 120_000 });
 
-test('axe finds nothing in the first screen and its dialogs', async ({ page }) => {
+test('axe finds nothing in the first screen and its dialogs @chromium', async ({ page }) => {
   await openPaused(page);
   await advance(page, 8000);
   await button(card(page, 'c2'), 'Crash this consumer').click();
@@ -48,7 +48,7 @@ test('axe finds nothing in the first screen and its dialogs', async ({ page }) =
   await audit(page, 'Embed');
 });
 
-test('axe finds nothing in the details', async ({ page }) => {
+test('axe finds nothing in the details @chromium', async ({ page }) => {
   await openPaused(page);
   await run(page, preset('consumer-crash'), 90_000);
   await button(page, 'Details').click();
@@ -62,7 +62,7 @@ test('axe finds nothing in the details', async ({ page }) => {
   await audit(page, 'the cluster');
 });
 
-test('axe finds nothing in the comparison, the diagnosis and the manual', async ({ page }) => {
+test('axe finds nothing in the comparison, the diagnosis and the manual @chromium', async ({ page }) => {
   await openPaused(page);
   await run(page, preset('scale-out'), 0);
   await button(page, 'Compare').click();
@@ -77,14 +77,14 @@ test('axe finds nothing in the comparison, the diagnosis and the manual', async 
   await audit(page, 'the manual');
 });
 
-hosted('axe finds nothing in the element', async ({ page, host }) => {
+hosted('axe finds nothing in the element @chromium', async ({ page, host }) => {
   await host.show('<main><broker-lab preset="first-look"></broker-lab></main>', { head: '<title>Guide</title>' });
   await ready(lab(page));
   await lab(page).evaluate((lab) => lab.seek(8000));
   await audit(page, 'the element');
 });
 
-test('a lesson can be finished by keyboard alone, and axe finds nothing on the way', async ({ page }) => {
+test('a lesson can be finished by keyboard alone, and axe finds nothing on the way @chromium', async ({ page }) => {
   const press = async (control) => {
     await expect(control).toBeEnabled({ timeout: 30_000 });
     const isFocused = () => control.evaluate((element) => element === document.activeElement);

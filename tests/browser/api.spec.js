@@ -3,7 +3,7 @@ import { readFileSync, readdirSync } from 'node:fs';
 
 import { test as plain, expect } from '@playwright/test';
 
-import { advance, open, report, run, test } from './lab.js';
+import { advance, download, open, report, run, test } from './lab.js';
 
 const scenarios = (folder) =>
   readdirSync(folder, { recursive: true })
@@ -60,7 +60,6 @@ plain('if the engine dies, the page says so and offers the scenario', async ({ p
     };
   });
   await expect(page.getByRole('heading', { name: 'brokerlab has stopped' })).toBeVisible();
-  const download = page.waitForEvent('download');
-  await page.getByRole('link', { name: 'Download the scenario' }).click();
-  expect(readFileSync(await (await download).path(), 'utf8')).toMatch(/do = "crash"\s+target = "c1"/);
+  const [, file] = await download(page, page.getByRole('link', { name: 'Download the scenario' }));
+  expect(String(file)).toMatch(/do = "crash"\s+target = "c1"/);
 });

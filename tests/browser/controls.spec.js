@@ -21,8 +21,8 @@ async function choose(page, name) {
 }
 
 async function type(page, label, text) {
-  await inspector(page).getByLabel(label, { exact: true }).fill(text);
-  await page.keyboard.press('Enter');
+  await inspector(page).getByLabel(label, { exact: true }).selectText();
+  await page.keyboard.type(`${text}\n`);
 }
 
 for (const [assignor, revoked, moved] of [

@@ -1,10 +1,8 @@
 // A browser that is killed, and stored chunks that are damaged or gone.
 
-import { readFileSync } from 'node:fs';
-
 import { chromium, expect } from '@playwright/test';
 
-import { advance, button, commits, ends, leave, notice, open, openPaused, run, saved, storage, test } from './lab.js';
+import { advance, button, commits, download, ends, leave, notice, open, openPaused, run, saved, storage, test } from './lab.js';
 import { launchOptions } from './launch.js';
 import { STEADY, group, sum } from './workloads.js';
 
@@ -111,8 +109,7 @@ for (const [damage, choose, spoil, left] of [
 
 test('a damaged workspace can be exported as it is, and recovered elsewhere', async ({ page, browser, baseURL }) => {
   const stored = await openDamaged(page, lastRecords, (bytes) => bytes.slice(0, -20));
-  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Export it as it is').click()]);
-  const buffer = readFileSync(await download.path());
+  const [, buffer] = await download(page, button(page, 'Export it as it is'));
   Object.values(stored.chunks).filter(([kind]) => kind === 1).forEach((bytes) => expect(buffer.includes(Buffer.from(bytes))).toBe(true));
 
   const other = await browser.newPage({ baseURL });

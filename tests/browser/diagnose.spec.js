@@ -3,7 +3,7 @@ import { gunzipSync } from 'node:zlib';
 
 import { expect } from '@playwright/test';
 
-import { button, open, openPaused, report, saved, storage, test } from './lab.js';
+import { button, download, open, openPaused, report, saved, storage, test } from './lab.js';
 
 const CONFIGS = 'tests/fixtures/configs';
 const paste = (page, text) => page.getByRole('textbox', { name: '1. Paste my config' }).fill(text);
@@ -58,8 +58,8 @@ test('a paste leads to a finding, to its moment, and to a mended config', async 
   await expect(findings(page).filter({ hasText: 'A backlog' })).toHaveCount(1);
   await expect(exported(page)).toContainText('max-poll-records: "100"');
   await button(page, '.properties').click();
-  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download').click()]);
-  expect(readFileSync(await download.path(), 'utf8')).toContain('max.poll.interval.ms=20000\nmax.poll.records=100\n');
+  const [, file] = await download(page, button(page, 'Download'));
+  expect(String(file)).toContain('max.poll.interval.ms=20000\nmax.poll.records=100\n');
 });
 
 test('no secret of any sample reaches the page, the scenario, a link or storage', async ({ page }) => {

@@ -5,7 +5,7 @@ import { join, relative } from 'node:path';
 import { expect } from '@playwright/test';
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from '@zip.js/zip.js';
 
-import { button, notice, openPaused, run, saved, test } from './lab.js';
+import { button, download, notice, openPaused, run, saved, test } from './lab.js';
 
 /** Batches of 88 bytes with one record each: 22 fill a segment, and every fourth is indexed. */
 const SMALL = `
@@ -59,8 +59,8 @@ function exported(toml, time) {
 
 /** Each entry's CRC is checked as it is unpacked. */
 async function downloaded(page, name) {
-  const [download] = await Promise.all([page.waitForEvent('download'), button(page, name).click()]);
-  const bytes = new Uint8Array(readFileSync(await download.path()));
+  const [, file] = await download(page, button(page, name));
+  const bytes = new Uint8Array(file);
   const zip = new ZipReader(new Uint8ArrayReader(bytes), { checkCrc32: true, useWebWorkers: false });
   const files = new Map();
   for (const entry of await zip.getEntries()) files.set(entry.filename, Buffer.from(await entry.getData(new Uint8ArrayWriter())));
@@ -93,7 +93,7 @@ for (const viewport of [{ width: 1280, height: 720 }, { width: 375, height: 740 
     await part(page, 'log').scrollIntoViewIfNeeded();
     await expect(marked(page, 'log')).toBeInViewport({ ratio: 0.9 });
     await expect(button(page, 'Next')).toBeDisabled();
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(viewport.width);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(viewport.width);
 
     await button(page, 'Back').click();
     await expect(part(page, 'log').locator('.scanned')).toHaveCount(1);

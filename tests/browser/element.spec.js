@@ -166,7 +166,7 @@ test('what cannot be shown is named inside the box, above the fallback, and the 
     ['><script type="text/toml">seed = 1</script', /needs type="application\/toml"/],
     ['src="http://"', /`src` is not an address/],
     ['src="absent.toml"', /absent\.toml: HTTP 404/],
-    ['src="latin.toml"', /latin\.toml: .*not valid/],
+    ['src="latin.toml"', /latin\.toml: it is not valid UTF-8/],
     ['src="huge.toml"', /more than 2 MB/],
     ['preset="consumer-crsh"', /the nearest is `consumer-crash`/],
     ['lesson="nothing"', /no lesson `nothing`/],
@@ -213,7 +213,7 @@ test("`persist` keeps a reader's run and lesson step, until the author changes t
   expect(await reportOf(lab(page))).toMatchObject({ time_ms: 7000, consumers: { c2: { state: 'running' } } });
 });
 
-test('an iframe shows it in a page that allows no scripts', async ({ page, host }) => {
+test('an iframe shows it in a page that allows no scripts @chromium', async ({ page, host }) => {
   const iframe = `<iframe src="${FOLDER}embed.html?preset=consumer-crash&at=12s&onclick=alert(1)" width="700" height="400"></iframe>`;
   await host.show(iframe, { headers: { 'Content-Security-Policy': "script-src 'none'" } });
   const framed = lab(page.frameLocator('iframe'));

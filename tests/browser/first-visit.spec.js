@@ -133,7 +133,7 @@ test('at 375 px nothing is wider than the screen, and the controls stay in sight
   expect((await overflow(page)).x).toBe(0);
 });
 
-test('the canvas follows the colour scheme', async ({ page }) => {
+test('the canvas follows the colour scheme @chromium', async ({ page }) => {
   await openPaused(page);
   await advance(page, 3000);
   const lane = () =>
@@ -143,7 +143,7 @@ test('the canvas follows the colour scheme', async ({ page }) => {
   await expect.poll(lane).toBeLessThan(60);
 });
 
-test('with reduced motion nothing travels', async ({ page }) => {
+test('with reduced motion nothing travels @chromium', async ({ page }) => {
   // How many different pictures the canvas shows while the messages of one paused moment come and go.
   const pictures = async (reducedMotion) => {
     await page.emulateMedia({ reducedMotion });

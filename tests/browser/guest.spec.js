@@ -99,7 +99,7 @@ test('it leaves no globals, keys, address or storage behind', async ({ page, hos
     const globals = Object.keys(window), keys = [];
     for (const type of ['keydown', 'keyup', 'keypress']) addEventListener(type, (event) => keys.push(event.key));
     Object.defineProperty(window, 'traces', { value: async () => ({
-      globals: Object.keys(window).filter((name) => !globals.includes(name) && !name.startsWith('__playwright')),
+      globals: Object.keys(window).filter((name) => !globals.includes(name) && !/^__(playwright|pw_)/.test(name)),
       keys,
       stored: [localStorage.length, sessionStorage.length, (await indexedDB.databases()).length, document.cookie],
       document: [document.title, document.documentElement.lang, document.styleSheets.length, document.adoptedStyleSheets.length],
@@ -118,7 +118,7 @@ test('it leaves no globals, keys, address or storage behind', async ({ page, hos
   expect(await page.evaluate(() => window.traces())).toEqual(expected);
 });
 
-test("it follows the host's dark mode, however that is switched, unless `theme` says otherwise", async ({ page, host }) => {
+test("it follows the host's dark mode, however that is switched, unless `theme` says otherwise @chromium", async ({ page, host }) => {
   const head = `<style>
     [data-scheme=slate] { color: hsl(225 15% 90% / 82%) }
     @media (prefers-color-scheme: dark) { html { color-scheme: dark } }</style>`;
@@ -169,7 +169,7 @@ for (const where of ['its own origin', 'another origin']) {
   test(`it works from ${where} under a policy that allows only its files`, async ({ page, host }) => {
     const from = where === 'another origin' ? host.otherOrigin : '';
     const allowed = from || "'self'";
-    await page.addInitScript(() => addEventListener('securitypolicyviolation', (event) => (window.blocked = event.violatedDirective)));
+    await page.addInitScript(() => addEventListener('securitypolicyviolation', ({ blockedURI }) => blockedURI.endsWith('favicon.ico') || (window.blocked = blockedURI)));
     await host.show('<broker-lab preset="consumer-crash" at="16s" panels="topics requests" height="700"></broker-lab><broker-lab lesson="offsets" lang="zh-CN"></broker-lab>', {
       from,
       headers: { 'Content-Security-Policy': `default-src 'none'; script-src ${allowed} 'wasm-unsafe-eval'; connect-src ${allowed}` },

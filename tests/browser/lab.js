@@ -1,6 +1,7 @@
 // What the browser tests share: opening the page, reading it, and reaching into its storage.
 
 import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 
 import { test as base, expect } from '@playwright/test';
 
@@ -55,6 +56,29 @@ export const advance = (page, ms) =>
     await brokerlab.seek(brokerlab.report().time_ms + ms);
     return brokerlab.report();
   }, ms);
+
+/** Clicks, and returns the name and the bytes of the file that the page offers. */
+export async function download(page, control) {
+  if (page.context().browser().browserType().name() === 'chromium') {
+    const [file] = await Promise.all([page.waitForEvent('download'), control.click()]);
+    return [file.suggestedFilename(), readFileSync(await file.path())];
+  }
+  // Firefox's driver reports no download of a blob, so the link is read in its place.
+  await page.evaluate(() => {
+    window.offered = new Promise((resolve) => {
+      HTMLAnchorElement.prototype.click = function () {
+        resolve(this);
+      };
+      addEventListener('click', ({ target }) => target.closest('a[download]') && resolve(target.closest('a')));
+    });
+  });
+  await control.click();
+  const [name, base64] = await page.evaluate(async () => {
+    const link = await window.offered;
+    return [link.download, (await (await fetch(link.href)).bytes()).toBase64()];
+  });
+  return [name, Buffer.from(base64, 'base64')];
+}
 
 export const saved = (page) => page.evaluate(() => brokerlab.saved());
 

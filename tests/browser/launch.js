@@ -11,7 +11,7 @@ function onPath(...names) {
 /** The path in $CHROMIUM, else of a browser on PATH, else undefined, for which Playwright uses its own download. */
 export const findChromium = () => process.env.CHROMIUM || onPath('chromium', 'chromium-browser', 'google-chrome');
 
-/** An unmodified Firefox, which this channel drives through WebDriver BiDi. */
+/** An unmodified Firefox, through WebDriver BiDi. Playwright 1.65 sends a command that Firefox 157 lacks, hence the pin. */
 export const firefox = {
   browserName: 'firefox',
   channel: 'moz-firefox',

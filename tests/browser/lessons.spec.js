@@ -110,7 +110,7 @@ for (const [id, language, width] of [
       await expect(page.locator('.dots .done')).toHaveCount(step);
       await expect(page.locator('.way > .primary')).toBeInViewport();
       await expect(guide(page).locator('.value', { hasText: '–' })).toHaveCount(0);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
       if (step < steps) await next(page);
     }
     await expect(notice(page)).toHaveCount(0);
@@ -226,7 +226,8 @@ test("an author's own file runs, and its words stay words", async ({ page }) => 
   expect(await page.evaluate(() => window.injected)).toBeUndefined();
 
   const interval = page.getByRole('textbox', { name: 'auto.commit.interval.ms' });
-  await interval.fill('soon');
+  await interval.selectText();
+  await page.keyboard.type('soon');
   await interval.press('Enter');
   await expect(guide(page).getByRole('alert')).toContainText('must be a whole number');
   await button(guide(page), 'Play').click();

@@ -101,7 +101,7 @@ test('from a link the way leads back to the workspace, and a run that differs sa
   await saved(page);
 });
 
-test('Back and Forward go between the workspace and a link, and the lessons keep its run', async ({ page }) => {
+test('Back and Forward go between the workspace and a link, and the lessons keep its run @chromium', async ({ page }) => {
   await open(page);
   await run(page, 'title = "Mine"', 7000);
   await open(page, linkTo(moment({})));

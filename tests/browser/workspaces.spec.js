@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 
 import { expect } from '@playwright/test';
 
-import { advance, button, commits, ends, notice, open, openPaused, report, run, saved, test } from './lab.js';
+import { advance, button, commits, download, ends, notice, open, openPaused, report, run, saved, test } from './lab.js';
 
 const BILLING = `title = "Billing"
 cluster = { config = { "group.initial.rebalance.delay.ms" = 0 } }
@@ -36,10 +36,7 @@ async function readAll(page) {
   return (await advance(page, 5000)).groups.fresh.audit.processed;
 }
 
-async function exported(page, name) {
-  const [download] = await Promise.all([page.waitForEvent('download'), button(row(page, name), 'Export').click()]);
-  return [download.suggestedFilename(), readFileSync(await download.path())];
-}
+const exported = (page, name) => download(page, button(row(page, name), 'Export'));
 
 test('workspaces are named, duplicated, kept apart and deleted', async ({ page }) => {
   await open(page);

@@ -14,7 +14,13 @@ async function readText(stream: ReadableStream<Uint8Array<ArrayBuffer>>, mostByt
     }
     parts.push(part.value);
   }
-  return new TextDecoder('utf-8', { fatal: true }).decode(await new Blob(parts).arrayBuffer());
+  const whole = await new Blob(parts).arrayBuffer();
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(whole);
+  } catch (cause) {
+    // Firefox says only that decoding has failed.
+    throw new TypeError('it is not valid UTF-8', { cause });
+  }
 }
 
 export async function fetchText(name: string, address: URL): Promise<string> {
