@@ -8,9 +8,9 @@ const baseURL = `http://127.0.0.1:${port}/`;
 export default defineConfig({
   projects: [
     ...['browser', 'sites', 'package'].map((name) => ({ name, testDir: `tests/${name}` })),
-    { name: 'firefox', testDir: 'tests/browser', use: firefox, grepInvert: /@chromium/ },
+    { name: 'firefox', testDir: 'tests/browser', use: firefox, grepInvert: /@chromium/, workers: 1 },
   ],
-  workers: 1,
+  workers: 2,
   retries: 0,
   reporter: 'list',
   use: { baseURL, launchOptions },

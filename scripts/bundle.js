@@ -64,7 +64,7 @@ const bundle = (format, entries) =>
   });
 await bundle('iife', { brokerlab: 'loader', frame: 'frame' });
 await bundle('esm', { boot: 'boot', guest: 'guest', element: 'define', index: 'index', node: 'node' });
-await writeFile(join(out, 'page.css'), await minified(await sheets('base page stage inspector panes compare language lessons cluster share tools')));
+await writeFile(join(out, 'page.css'), await minified(await sheets('base header page stage inspector panes compare language lessons cluster share tools')));
 await copyFile('www/scripts/brokerlab.d.ts', join(out, 'index.d.ts'));
 
 await mkdir(join(out, 'docs'), { recursive: true });

@@ -114,14 +114,8 @@ pub(super) fn read(files: &Files, markdown: usize) -> Result<Vec<Step>, LessonEr
 }
 
 fn step_tables(root: Table) -> Checked<Vec<Table>> {
-    if let Some(field) = root.get("version").filter(|field| field.number().is_ok_and(|number| number > VERSION as f64))
-    {
-        let found = field.found();
-        return Err(
-            field.fault(format!("`version` {found} is from a newer brokerlab; this one reads version {VERSION}"))
-        );
-    }
-    root.only(&["version", "show", "speed", "steps"])?.optional("version", |field| field.integer(VERSION, VERSION))?;
+    root.optional("version", |field| field.version(VERSION))?;
+    root.only(&["version", "show", "speed", "steps"])?;
     let tables = root.tables("steps", "a step")?;
     if !(1..=MOST_STEPS).contains(&tables.len()) {
         return Err(root.fault_at("steps", format!("a lesson has from 1 to {MOST_STEPS} `[[steps]]`")));

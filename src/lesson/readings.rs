@@ -9,6 +9,7 @@ use super::run::Take;
 use super::tally::{Doings, EVERYONE, Tally};
 use crate::app::{App, ConsumerApp};
 use crate::config::wording::{one_of, quote};
+use crate::observe::Audience;
 use crate::protocol::{Millis, Name, TopicPartition};
 use crate::sim::{World, follow};
 
@@ -161,10 +162,8 @@ fn owners(world: &World, group: &Name) -> Value {
 }
 
 fn lag(world: &World, group: &Name) -> Value {
-    let ledger = &world.observer().ledger;
-    let readings = ledger.groups[group].delivery.partitions.iter();
-    let lags =
-        readings.map(|(partition, reading)| (ledger.high_watermark(partition) - reading.committed.unwrap_or(0)).max(0));
+    let audience = Audience::Group(group.clone());
+    let lags = world.observer().ledger.lags(&audience);
     json!({ "total": lags.clone().sum::<i64>(), "max": lags.max().unwrap_or(0) })
 }
 

@@ -160,6 +160,16 @@ impl Ledger {
         self.writes.get(partition).map_or(0, |writes| writes.high_watermark)
     }
 
+    /// By partition. A consumer without a group never commits, so only its position can say how far behind it is.
+    pub fn lags(&self, audience: &Audience) -> impl Iterator<Item = i64> + Clone {
+        let commits = matches!(audience, Audience::Group(_));
+        let readings = self.books(audience).into_iter().flat_map(|books| &books.delivery.partitions);
+        readings.map(move |(partition, reading)| {
+            let from = if commits { reading.committed.unwrap_or(0) } else { reading.resumes_at() };
+            (self.high_watermark(partition) - from).max(0)
+        })
+    }
+
     pub fn is_compacted(&self, partition: &TopicPartition, offset: Offset) -> bool {
         self.writes.get(partition).is_some_and(|writes| writes.compacted.contains(offset))
     }

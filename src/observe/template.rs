@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::protocol::Millis;
+
 /// `value` decides what a name that it does not know shows as.
 pub fn fill<'a>(template: &'a str, value: impl Fn(&str) -> Cow<'a, str>) -> String {
     let piece = |(index, piece): (usize, &'a str)| match (index % 2, piece.split_once('|')) {
@@ -10,4 +12,9 @@ pub fn fill<'a>(template: &'a str, value: impl Fn(&str) -> Cow<'a, str>) -> Stri
         _ => value(piece),
     };
     template.split(['{', '}']).enumerate().map(piece).collect()
+}
+
+/// To the millisecond, without trailing zeros.
+pub fn seconds(ms: Millis) -> String {
+    format!("{} s", format!("{}.{:03}", ms / 1000, ms % 1000).trim_end_matches('0').trim_end_matches('.'))
 }

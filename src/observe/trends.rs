@@ -55,15 +55,9 @@ impl Trends {
         // A workspace that has just been opened does not know what came before.
         let known_from = if self.begun == 0 { now / self.width } else { self.begun };
         (self.begun, self.scans) = (now / self.width + 1, 0);
-        let groups = ledger.groups.iter().map(|(name, books)| (Audience::Group(name.clone()), books));
-        let loners = ledger.loners.iter().map(|(name, books)| (Audience::Loner(name.clone()), books));
-        for (audience, books) in groups.chain(loners) {
-            let lags = books.delivery.partitions.iter().map(|(partition, reading)| {
-                let commits = matches!(audience, Audience::Group(_));
-                let from = if commits { reading.committed.unwrap_or(0) } else { reading.resumes_at() };
-                (ledger.high_watermark(partition) - from).max(0)
-            });
-            let point = Point { lag: Some(lags.sum()), latency: None };
+        let groups = ledger.groups.keys().cloned().map(Audience::Group);
+        for audience in groups.chain(ledger.loners.keys().cloned().map(Audience::Loner)) {
+            let point = Point { lag: Some(ledger.lags(&audience).sum()), latency: None };
             let points = Rc::make_mut(self.series.entry(audience).or_default());
             points.resize(known_from as usize, Point::default());
             points.resize(self.begun as usize, point);

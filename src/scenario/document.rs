@@ -20,7 +20,7 @@ pub fn read(text: &str) -> Checked<Scenario> {
     let entries = reader::parse(text)?;
     let root = Table::root(&entries);
     // First, because a newer document is likely to have fields that are unknown here.
-    root.optional("version", version)?;
+    root.optional("version", |field| field.version(VERSION))?;
     root.only(&[
         "version",
         "title",
@@ -85,16 +85,6 @@ pub fn read(text: &str) -> Checked<Scenario> {
     let expectations = expectations.into_iter().map(|table| expectation(table, duration)).collect::<Checked<_>>()?;
     let (text, warnings) = (String::new(), warnings.list);
     Ok(Scenario { text, title, seed, duration, cluster, topics, clients, events, expectations, warnings })
-}
-
-fn version(field: Field) -> Checked<i64> {
-    if field.number().is_ok_and(|version| version > VERSION as f64) {
-        let found = field.found();
-        return Err(
-            field.fault(format!("`version` {found} is from a newer brokerlab; this one reads version {VERSION}"))
-        );
-    }
-    field.integer(VERSION, VERSION)
 }
 
 fn seed(field: Field) -> Checked<u64> {

@@ -224,6 +224,17 @@ impl<'a> Field<'a> {
         number.ok_or_else(|| self.expected(&whole_number(min, max)))
     }
 
+    /// A document's format.
+    pub fn version(self, known: i64) -> Checked<i64> {
+        if self.number().is_ok_and(|version| version > known as f64) {
+            let found = self.found();
+            return Err(
+                self.fault(format!("`version` {found} is from a newer brokerlab; this one reads version {known}"))
+            );
+        }
+        self.integer(known, known)
+    }
+
     pub fn number(self) -> Checked<f64> {
         let number = self.parsed(|text| text.parse::<f64>().ok()).filter(|number| number.is_finite());
         number.ok_or_else(|| self.expected("a finite number"))

@@ -54,11 +54,12 @@ pub fn Header(HeaderProps { heading, page }: &HeaderProps) -> Html {
     } else {
         (CHINESE, "中文", "切换到简体中文")
     };
+    let shows_run = matches!(page, Page::Playground | Page::Compare);
     html! {
-        <header>
+        <header class={(!shows_run).then_some("bare")}>
             <h1>{ "brokerlab" }</h1>
             <nav>{ tab(Page::Playground, "page.playground") }{ tab(Page::Lessons, "lessons.tab") }{ tab(Page::Compare, "page.compare") }{ tab(Page::Diagnose, "diagnose.tab") }</nav>
-            if *page != Page::Lessons {
+            if shows_run {
                 <button class="scenario" aria-haspopup="dialog" title={t("preset.title")} onclick={opens(Dialog::Presets)}>
                     <span>{ &heading.title }</span>
                 </button>
@@ -66,7 +67,7 @@ pub fn Header(HeaderProps { heading, page }: &HeaderProps) -> Html {
                 <button class="workspaces" aria-haspopup="dialog" onclick={opens(Dialog::Workspaces)}>{ t("workspaces.title") }</button>
             }
             <a class="fidelity" href="docs/fidelity.html" target="_blank">{ t("fidelity.open") }</a>
-            if *page != Page::Lessons {
+            if shows_run {
                 <button onclick={opens(Dialog::Scenario)}>{ t("editor.open") }</button>
                 <span class="sharing">
                     <button aria-haspopup="dialog" onclick={opens(Dialog::Share)}>{ t("share.open") }</button>

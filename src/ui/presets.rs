@@ -20,11 +20,12 @@ pub fn Presets() -> Html {
         };
         html!(<button {onclick}>{ phrase(preset.title()) }</button>)
     };
+    let subject = |presets: &'static [Preset]| html!(<section><h3>{ t(presets[0].subject) }</h3>{ for presets.iter().map(entry) }</section>);
     html! {
         <Modal title={t("preset.title")} class="presets">
             <p>{ t("preset.about") }</p>
             <p><button class="primary" onclick={lab.on(Action::Go(Page::Diagnose))}>{ t("paste.open") }</button></p>
-            <div>{ for PRESETS.iter().map(entry) }</div>
+            <div><div class="subjects">{ for PRESETS.chunk_by(|a, b| a.subject == b.subject).map(subject) }</div></div>
             <p class="buttons"><button onclick={|event: MouseEvent| close(&event)}>{ t("cancel") }</button></p>
         </Modal>
     }

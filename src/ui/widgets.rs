@@ -1,12 +1,18 @@
-//! Small controls that several components share.
+//! Small controls, and ways to reach elements, that several components share.
 
 use wasm_bindgen::JsCast;
+use web_sys::Element;
 use yew::prelude::*;
 
 /// The value of the `<input>`, `<select>` or `<textarea>` that an event came from.
 pub fn value_of(event: &impl AsRef<web_sys::Event>) -> String {
     let value = event.as_ref().target().and_then(|target| js_sys::Reflect::get(&target, &"value".into()).ok());
     value.and_then(|value| value.as_string()).unwrap_or_default()
+}
+
+pub fn select_all(root: &Element, selector: &str) -> impl Iterator<Item = Element> + use<> {
+    let found = root.query_selector_all(selector).ok();
+    (0..).map_while(move |index| Some(found.as_ref()?.item(index)?.unchecked_into()))
 }
 
 #[derive(PartialEq, Properties)]

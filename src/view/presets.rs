@@ -6,43 +6,55 @@ use crate::scenario::Scenario;
 #[derive(Debug, PartialEq)]
 pub struct Preset {
     pub id: &'static str,
+    /// The text key of its heading in the menu.
+    pub subject: &'static str,
     pub text: &'static str,
 }
 
 macro_rules! presets {
-    ($($id:literal),* $(,)?) => {
-        &[$(Preset { id: $id, text: include_str!(concat!("../../www/presets/", $id, ".toml")) }),*]
+    ($($subject:literal: [$($id:literal,)*],)*) => {
+        &[$($(Preset { id: $id, subject: $subject, text: include_str!(concat!("../../www/presets/", $id, ".toml")) },)*)*]
     };
 }
 
-/// In the order of the usual consumer tutorial. The first is what a new visitor sees.
+/// The first is what a new visitor sees.
 pub const PRESETS: &[Preset] = presets![
-    "first-look",
-    "one-consumer",
-    "assigned-partition",
-    "group-of-three",
-    "consumer-crash",
-    "consumer-crash-roundrobin",
-    "consumer-crash-sticky",
-    "consumer-crash-cooperative",
-    "scale-out",
-    "manual-commits",
-    "from-offset-100",
-    "from-yesterday",
-    "backlog",
-    "slow-consumer",
-    "static-restart",
-    "consumer-protocol",
-    "worker-pool",
-    "poison-record",
-    "librdkafka",
-    "leader-crash",
-    "lost-acks",
-    "transactions",
-    "exactly-once",
-    "checkpoints",
-    "push-or-pull",
-    "access-control",
+    "preset.reading": [
+        "first-look",
+        "one-consumer",
+        "assigned-partition",
+        "from-offset-100",
+        "from-yesterday",
+        "backlog",
+        "librdkafka",
+        "push-or-pull",
+    ],
+    "preset.rebalances": [
+        "group-of-three",
+        "consumer-crash",
+        "consumer-crash-roundrobin",
+        "consumer-crash-sticky",
+        "consumer-crash-cooperative",
+        "scale-out",
+        "static-restart",
+        "consumer-protocol",
+    ],
+    "preset.processing": [
+        "manual-commits",
+        "slow-consumer",
+        "worker-pool",
+        "poison-record",
+    ],
+    "preset.transactions": [
+        "transactions",
+        "exactly-once",
+        "checkpoints",
+    ],
+    "preset.brokers": [
+        "leader-crash",
+        "lost-acks",
+        "access-control",
+    ],
 ];
 
 impl Preset {

@@ -8,8 +8,11 @@ function onPath(...names) {
   return names.flatMap((name) => folders.map((folder) => join(folder, name))).find(existsSync);
 }
 
+/** The headless shell comes first, since it opens a page in less time. */
+const CHROMIUMS = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome'];
+
 /** The path in $CHROMIUM, else of a browser on PATH, else undefined, for which Playwright uses its own download. */
-export const findChromium = () => process.env.CHROMIUM || onPath('chromium', 'chromium-browser', 'google-chrome');
+export const findChromium = () => process.env.CHROMIUM || onPath(...CHROMIUMS);
 
 /** An unmodified Firefox, through WebDriver BiDi. Playwright 1.65 sends a command that Firefox 157 lacks, hence the pin. */
 export const firefox = {

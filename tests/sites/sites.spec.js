@@ -114,7 +114,8 @@ for (const [generator, site] of Object.entries(SITES)) {
       expect(await states(page)).toEqual(STARTS);
 
       expect(requests.filter((request) => request.isNavigationRequest())).toHaveLength(1);
-      expect(requests.filter((request) => request.url().endsWith('.wasm'))).toHaveLength(1);
+      const parts = requests.flatMap((request) => request.url().match(/[^/]+\.wasm$/) ?? []);
+      expect(parts.sort()).toEqual(['brokerlab-web-rest.wasm', 'brokerlab-web_bg.wasm']);
     });
 
     test('three elements on a nested page are independent', async ({ page }) => {

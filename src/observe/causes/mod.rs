@@ -59,9 +59,7 @@ impl Cause {
 
     /// A length of time: `700 ms`, `1.5 s`.
     fn lasting(self, name: &str, ms: Millis) -> Self {
-        let seconds = format!("{}.{:03}", ms / 1000, ms % 1000);
-        let seconds = seconds.trim_end_matches('0').trim_end_matches('.');
-        self.with(name, if ms < 1000 { format!("{ms} ms") } else { format!("{seconds} s") })
+        self.with(name, if ms < 1000 { format!("{ms} ms") } else { super::template::seconds(ms) })
     }
 }
 

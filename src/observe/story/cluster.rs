@@ -2,14 +2,11 @@
 
 use super::{Line, Tone};
 use crate::node::*;
+use crate::observe::template::seconds;
 use crate::protocol::*;
 
 fn broker(id: BrokerId) -> Name {
     format!("broker-{id}").into()
-}
-
-fn seconds(ms: Millis) -> String {
-    format!("{} s", format!("{}.{:03}", ms / 1000, ms % 1000).trim_end_matches('0').trim_end_matches('.'))
 }
 
 /// Lines that differ only in their partitions become one.

@@ -42,6 +42,14 @@ pub struct Row {
 
 /// `real` has a report for each of the scenario's moments.
 pub fn compare(view: View, real: &[Value]) -> Result<Vec<Row>, String> {
+    compare_with(view, real, |nudge| reports(view.scenario, nudge))
+}
+
+pub(super) fn compare_with(
+    view: View,
+    real: &[Value],
+    simulate: impl Fn(Nudge) -> Result<Vec<Value>, String>,
+) -> Result<Vec<Row>, String> {
     let (moments, tolerance) = (plan::moments(view.scenario), tolerance(view.scenario));
     if real.len() != moments.len() {
         return Err(format!("Kafka has {} reports for {} moments", real.len(), moments.len()));
@@ -58,7 +66,7 @@ pub fn compare(view: View, real: &[Value]) -> Result<Vec<Row>, String> {
     };
 
     let (mut rows, mut kafka) = (Vec::new(), by_key(real));
-    for (key, rule, figure) in figures(&reports(view.scenario, Nudge::default())?) {
+    for (key, rule, figure) in figures(&simulate(Nudge::default())?) {
         let seen = kafka.remove(&key).map_or(Figure::Absent, |(_, seen)| seen);
         rows.push(Row::new(key, rule, figure, seen, tolerance));
     }
@@ -69,7 +77,7 @@ pub fn compare(view: View, real: &[Value]) -> Result<Vec<Row>, String> {
     for (excuse, nudge) in draws.chain(Nudge::within(tolerance).into_iter().map(|nudge| (Verdict::Close, nudge))) {
         let mut open = rows.iter_mut().filter(|row| row.may_be(excuse, nudge)).peekable();
         if open.peek().is_some() {
-            let mut other = by_key(&reports(view.scenario, nudge)?);
+            let mut other = by_key(&simulate(nudge)?);
             for row in open {
                 let figure = other.remove(&(row.at_ms, row.path.clone())).map_or(Figure::Absent, |(_, figure)| figure);
                 // The jitter has used up that much of the tolerance.

@@ -1,9 +1,13 @@
 //! The simulation against the recordings, and the comparison against runs that it must tell apart.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
 use serde_json::{Value, json};
 
-use super::agreement::{Verdict, compare};
+use super::agreement::{Verdict, compare, compare_with};
 use super::figures::View;
+use super::simulated::reports;
 use super::suite::{self, Recording};
 use super::{Remote, Trial};
 use crate::real::recording;
@@ -26,7 +30,16 @@ fn recorded(name: &str) -> (Scenario, Vec<Value>) {
 
 /// The figures on which even `./dev real`, which allows more than the suite, says that they differ.
 fn different(scenario: &Scenario, real: &[Value]) -> Vec<String> {
-    let rows = compare(View { scenario, own_cluster: true }, real).unwrap();
+    // A difference stands only once every nudge has been tried, and most cases share their scenario.
+    static RUNS: Mutex<BTreeMap<String, Vec<Value>>> = Mutex::new(BTreeMap::new());
+    let simulate = |nudge| {
+        let key = format!("{nudge:?}{}", scenario.text());
+        let known = RUNS.lock().unwrap().get(&key).cloned();
+        let run = known.map_or_else(|| reports(scenario, nudge), Ok)?;
+        RUNS.lock().unwrap().insert(key, run.clone());
+        Ok(run)
+    };
+    let rows = compare_with(View { scenario, own_cluster: true }, real, simulate).unwrap();
     rows.into_iter().filter(|row| row.verdict == Verdict::Different).map(|row| row.path).collect()
 }
 

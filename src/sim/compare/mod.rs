@@ -205,16 +205,8 @@ impl Running {
         let ledger = &world.observer.ledger;
         let audiences = world.clients.iter().filter_map(|client| ledger.tally(client.spec.id())?.audience.as_ref());
         for audience in audiences.collect::<BTreeSet<_>>() {
-            let readings = ledger.books(audience).into_iter().flat_map(|books| &books.delivery.partitions);
-            let lag = readings.inspect(|_| partitions += 1).map(|(partition, reading)| {
-                // A consumer without a group never commits, so only its position can say how far behind it is.
-                let from = match audience {
-                    Audience::Group(_) => reading.committed.unwrap_or(0),
-                    Audience::Loner(_) => reading.resumes_at(),
-                };
-                (ledger.high_watermark(partition) - from).max(0)
-            });
-            let (lag, peak) = (lag.sum(), self.peak_lags.entry(audience.clone()).or_default());
+            let lag = ledger.lags(audience).inspect(|_| partitions += 1).sum();
+            let peak = self.peak_lags.entry(audience.clone()).or_default();
             *peak = i64::max(*peak, lag);
         }
         self.steps_to_next_look = (partitions + world.clients.len()) / PARTITIONS_PER_STEP;

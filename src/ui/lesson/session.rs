@@ -4,7 +4,6 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use serde_json::json;
-use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 use yew::prelude::*;
 
@@ -15,6 +14,7 @@ use crate::protocol::Millis;
 use crate::ui::bench::{Bench, Snapshot};
 use crate::ui::canvas::Theme;
 use crate::ui::text::plain;
+use crate::ui::widgets::select_all;
 use crate::ui::{Lab, scene};
 use crate::web::{Host, Playground};
 
@@ -284,9 +284,8 @@ impl Session {
     }
 
     pub fn rendered(&mut self, root: &Element, theme: &Theme) {
-        let (point, found) = (&self.attempt.step().focus.point, root.query_selector_all("[data-part]").ok());
-        let mut first = None;
-        for part in (0..).map_while(|index| Some(found.as_ref()?.item(index)?.unchecked_into::<Element>())) {
+        let (point, mut first) = (&self.attempt.step().focus.point, None);
+        for part in select_all(root, "[data-part]") {
             let pointed = part.get_attribute("data-part").is_some_and(|name| point.contains(&name));
             _ = part.toggle_attribute_with_force("data-pointed", pointed);
             first = first.or(pointed.then_some(part));

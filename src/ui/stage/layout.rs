@@ -6,6 +6,7 @@ use wasm_bindgen::JsCast;
 use web_sys::Element;
 
 use crate::ui::canvas::{Pen, Rect};
+use crate::ui::widgets::select_all;
 
 pub struct Layout {
     /// For what changes with the text.
@@ -33,10 +34,7 @@ impl Layout {
                 h: found.height(),
             }
         };
-        let all = |selector| {
-            let found = floor.query_selector_all(selector).ok();
-            (0..).map_while(move |index| Some(found.as_ref()?.item(index)?.unchecked_into::<Element>()))
-        };
+        let all = |selector| select_all(floor, selector);
         let topics = rect(&all(".topics").next()?);
         // A lesson may hide the producers or the consumers.
         let shown = |element: &Element| Some(rect(element)).filter(|rect| rect.w > 0.0);
