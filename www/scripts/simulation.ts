@@ -20,6 +20,16 @@ function count(name: string, value: number): number {
   return value;
 }
 
+/** Lets other tasks run. A chain of timeouts would wait 4 ms each time, and far longer in a hidden tab. */
+async function giveWay(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  await new Promise((resolve) => {
+    port1.onmessage = resolve;
+    port2.postMessage(null);
+  });
+  port1.close();
+}
+
 class Headless implements Simulation {
   readonly #run: Run;
   readonly #listeners = new Set<{ type: string; listener: Listener }>();
@@ -81,7 +91,7 @@ class Headless implements Simulation {
         arrived = this.#run.advance(timeMs);
         this.#tell();
         if (arrived || Date.now() - rested < SLICE_MS) continue;
-        await new Promise((resolve) => setTimeout(resolve));
+        await giveWay();
         rested = Date.now();
       }
     } finally {
