@@ -23,10 +23,11 @@ impl Log {
     /// The memory that a copy takes, without the bytes of batches, which it shares.
     pub fn bookkeeping_bytes(&self) -> i64 {
         let segment = |segment: &Segment| {
-            size_of::<Segment>()
-                + segment.chunks.len() * size_of::<Sealed>()
+            let lists = segment.chunks.len() * size_of::<Sealed>()
                 + segment.indexes.offsets.len() * size_of::<OffsetEntry>()
-                + segment.indexes.times.len() * size_of::<TimeEntry>()
+                + segment.indexes.times.len() * size_of::<TimeEntry>();
+            // They grow, so a new copy does not fit the hole that an old one leaves.
+            size_of::<Segment>() + 2 * lists
         };
         let own = size_of::<Self>() + self.catalog.open_page.len() + self.tail.len() * size_of::<(i64, Batch)>();
         (REPLICA_BYTES + own + self.segments_from(0).map(segment).sum::<usize>()) as i64

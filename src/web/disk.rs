@@ -20,6 +20,7 @@ const WORKSPACES: &str = "workspaces";
 const CHUNKS: &str = "chunks";
 const MANIFEST: &str = "current";
 const CHUNKS_PER_SLICE: usize = 48;
+const DELETIONS_PER_SLICE: usize = 128;
 pub const NAME: &str = "name";
 pub const SUMMARY: &str = "summary";
 
@@ -223,35 +224,37 @@ impl Disk {
     /// One transaction. A small save is handed over before this returns, since the page may be closing. A large one
     /// goes in slices, between which the page has its turn.
     pub fn save(&self, manifest: &str, summary: &str, plan: &SavePlan, replace: bool) -> Result<Writing, DiskError> {
-        let (deleted, records) =
-            (plan.delete.clone(), [(SUMMARY, JsValue::from(summary)), (MANIFEST, manifest.into())]);
-        // Last, so that a save which is cut short has only added chunks.
-        let conclude = move |transaction: &IdbTransaction| {
-            let (chunks, store) = (transaction.object_store(CHUNKS)?, transaction.object_store(WORKSPACES)?);
-            deleted.iter().try_for_each(|id| chunks.delete(&id.to_string().into()).map(drop))?;
-            records.iter().try_for_each(|(key, text)| store.put_with_key(text, &(*key).into()).map(drop))
+        let records = [(SUMMARY, JsValue::from(summary)), (MANIFEST, manifest.into())];
+        let describe = move |transaction: &IdbTransaction| {
+            let store = transaction.object_store(WORKSPACES)?;
+            records.iter().try_fold(None, |_, (key, text)| store.put_with_key(text, &(*key).into()).map(Some))
         };
         if replace || plan.put.len() <= CHUNKS_PER_SLICE {
             return self.write(|transaction| {
                 if replace {
                     transaction.object_store(CHUNKS)?.clear()?;
                 }
-                put(transaction, &plan.put).and_then(|_| conclude(transaction))
+                put(transaction, &plan.put)?;
+                describe(transaction)?;
+                delete(transaction, &plan.delete).map(drop)
             });
         }
-        let (this, chunks) = (self.clone(), plan.put.clone());
+        let (this, added, deleted) = (self.clone(), plan.put.clone(), plan.delete.clone());
         Ok(Box::pin(async move {
             let transaction = this.transaction(IdbTransactionMode::Readwrite)?;
-            let (ended, abort) = (finish(transaction.clone()), |_: &JsValue| _ = transaction.abort());
-            for slice in chunks.chunks(CHUNKS_PER_SLICE) {
+            let ended = finish(transaction.clone());
+            // In this order, a save that is cut short leaves at worst chunks that nothing names.
+            let slices = (added.chunks(CHUNKS_PER_SLICE).map(|slice| put(&transaction, slice)))
+                .chain(std::iter::once_with(|| describe(&transaction)))
+                .chain(deleted.chunks(DELETIONS_PER_SLICE).map(|slice| delete(&transaction, slice)));
+            for slice in slices {
                 // A transaction takes more requests while it reports on its last.
-                if let Some(last) = put(&transaction, slice).inspect_err(abort)?
+                if let Some(last) = slice.inspect_err(|_| _ = transaction.abort())?
                     && outcome(&last).await.is_err()
                 {
-                    return ended.await;
+                    break;
                 }
             }
-            conclude(&transaction).inspect_err(abort)?;
             ended.await
         }))
     }
@@ -276,6 +279,11 @@ fn put(transaction: &IdbTransaction, chunks: &[(ChunkId, Chunk)]) -> Result<Opti
     chunks.iter().try_fold(None, |_, (id, chunk)| {
         store.put_with_key(&Uint8Array::from(&chunk.encode()[..]), &id.to_string().into()).map(Some)
     })
+}
+
+fn delete(transaction: &IdbTransaction, ids: &[ChunkId]) -> Result<Option<IdbRequest>, JsValue> {
+    let store = transaction.object_store(CHUNKS)?;
+    ids.iter().try_fold(None, |_, id| store.delete(&id.to_string().into()).map(Some))
 }
 
 fn finish(transaction: IdbTransaction) -> impl Future<Output = Result<(), DiskError>> {
