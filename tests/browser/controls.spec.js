@@ -1,6 +1,6 @@
 import { expect } from '@playwright/test';
 
-import { advance, button, card, notice, open, openPaused, report, run, story, test } from './lab.js';
+import { advance, button, card, enter, notice, open, openPaused, report, run, story, test } from './lab.js';
 
 const inspector = (page) => page.getByRole('region', { name: 'Inspector' });
 
@@ -20,10 +20,7 @@ async function choose(page, name) {
   await page.getByRole('dialog').getByRole('button', { name }).click();
 }
 
-async function type(page, label, text) {
-  await inspector(page).getByLabel(label, { exact: true }).selectText();
-  await page.keyboard.type(`${text}\n`);
-}
+const type = (page, label, text) => enter(inspector(page).getByLabel(label, { exact: true }), text);
 
 for (const [assignor, revoked, moved] of [
   ['range', 4, 2],

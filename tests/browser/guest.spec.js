@@ -169,10 +169,11 @@ for (const where of ['its own origin', 'another origin']) {
   test(`it works from ${where} under a policy that allows only its files`, async ({ page, host }) => {
     const from = where === 'another origin' ? host.otherOrigin : '';
     const allowed = from || "'self'";
-    await page.addInitScript(() => addEventListener('securitypolicyviolation', ({ blockedURI }) => blockedURI.endsWith('favicon.ico') || (window.blocked = blockedURI)));
+    await page.addInitScript(() => addEventListener('securitypolicyviolation', (event) => (window.blocked = event.violatedDirective)));
     await host.show('<broker-lab preset="consumer-crash" at="16s" panels="topics requests" height="700"></broker-lab><broker-lab lesson="offsets" lang="zh-CN"></broker-lab>', {
       from,
-      headers: { 'Content-Security-Policy': `default-src 'none'; script-src ${allowed} 'wasm-unsafe-eval'; connect-src ${allowed}` },
+      // Firefox asks for the host's icon by itself.
+      headers: { 'Content-Security-Policy': `default-src 'none'; img-src ${host.origin}/favicon.ico; script-src ${allowed} 'wasm-unsafe-eval'; connect-src ${allowed}` },
     });
     await Promise.all([ready(lab(page)), ready(lab(page, 1))]);
     await expect(lab(page, 1)).toContainText('第 1');

@@ -57,6 +57,12 @@ export const advance = (page, ms) =>
     return brokerlab.report();
   }, ms);
 
+/** Types over a field and presses Enter. After `fill`, Firefox sees no change. */
+export async function enter(field, text) {
+  await field.selectText();
+  await field.page().keyboard.type(`${text}\n`);
+}
+
 /** Clicks, and returns the name and the bytes of the file that the page offers. */
 export async function download(page, control) {
   if (page.context().browser().browserType().name() === 'chromium') {

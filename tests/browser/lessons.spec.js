@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 
 import { expect } from '@playwright/test';
 
-import { button, card, notice, open, report, run, saved, storage, test } from './lab.js';
+import { button, card, enter, notice, open, report, run, saved, storage, test } from './lab.js';
 
 const course = JSON.parse(readFileSync('www/lessons/index.json', 'utf8'));
 const example = readFileSync('docs/lessons.md', 'utf8').split('````markdown\n')[1].split('````')[0];
@@ -226,14 +226,13 @@ test("an author's own file runs, and its words stay words", async ({ page }) => 
   expect(await page.evaluate(() => window.injected)).toBeUndefined();
 
   const interval = page.getByRole('textbox', { name: 'auto.commit.interval.ms' });
-  await interval.selectText();
-  await page.keyboard.type('soon');
-  await interval.press('Enter');
+  await enter(interval, 'soon');
   await expect(guide(page).getByRole('alert')).toContainText('must be a whole number');
   await button(guide(page), 'Play').click();
   await expect(button(page, 'To the end')).toBeDisabled();
   // Not one of its author's solutions.
-  await interval.fill('250');
+  await interval.selectText();
+  await page.keyboard.type('250');
   await button(guide(page), 'Play').click();
   await toTheEnd(page);
   await expect(outcome(page)).toHaveText('Goal met.');

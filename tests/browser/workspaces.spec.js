@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 
 import { expect } from '@playwright/test';
 
-import { advance, button, commits, download, ends, notice, open, openPaused, report, run, saved, test } from './lab.js';
+import { advance, button, commits, download, ends, enter, notice, open, openPaused, report, run, saved, test } from './lab.js';
 
 const BILLING = `title = "Billing"
 cluster = { config = { "group.initial.rebalance.delay.ms" = 0 } }
@@ -19,8 +19,7 @@ const title = (page) => page.locator('header .scenario');
 const upload = (page, buffer) => page.locator('dialog [type=file]').setInputFiles({ name: 'a.brokerlab', mimeType: 'application/octet-stream', buffer });
 
 async function rename(page, from, to) {
-  await row(page, from).getByRole('textbox').fill(to);
-  await page.keyboard.press('Enter');
+  await enter(row(page, from).getByRole('textbox'), to);
   await expect(row(page, to)).toBeVisible();
 }
 
@@ -44,7 +43,10 @@ test('workspaces are named, duplicated, kept apart and deleted', async ({ page }
   await list(page);
   await rename(page, 'My workspace', '<b>Night</b> shift');
   await expect(row(page, '<b>Night</b> shift')).toContainText('Billing · 0:16');
-  await button(row(page, '<b>Night</b> shift'), 'Duplicate').dblclick();
+  // A double click. Firefox's driver would send it as two first clicks.
+  const duplicate = button(row(page, '<b>Night</b> shift'), 'Duplicate');
+  await duplicate.click();
+  await duplicate.dispatchEvent('click', { detail: 2 });
   await rename(page, '<b>Night</b> shift 2', 'Copy');
   await button(page, 'New workspace').click();
   await expect(title(page)).not.toHaveText('Billing');
