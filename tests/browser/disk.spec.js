@@ -5,7 +5,7 @@ import { join, relative } from 'node:path';
 import { expect } from '@playwright/test';
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipReader } from '@zip.js/zip.js';
 
-import { button, download, notice, openPaused, run, saved, test } from './lab.js';
+import { button, download, notice, openPaused, overflow, run, saved, test } from './lab.js';
 
 /** Batches of 88 bytes with one record each: 22 fill a segment, and every fourth is indexed. */
 const SMALL = `
@@ -93,7 +93,7 @@ for (const viewport of [{ width: 1280, height: 720 }, { width: 375, height: 740 
     await part(page, 'log').scrollIntoViewIfNeeded();
     await expect(marked(page, 'log')).toBeInViewport({ ratio: 0.9 });
     await expect(button(page, 'Next')).toBeDisabled();
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(viewport.width);
+    expect((await overflow(page)).x).toBe(0);
 
     await button(page, 'Back').click();
     await expect(part(page, 'log').locator('.scanned')).toHaveCount(1);

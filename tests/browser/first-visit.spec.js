@@ -3,15 +3,9 @@ import { readFileSync } from 'node:fs';
 
 import { expect } from '@playwright/test';
 
-import { advance, button, card, open, openPaused, report, story, test } from './lab.js';
+import { advance, button, card, open, openPaused, overflow, report, story, test } from './lab.js';
 
 const pixels = (page) => page.locator('.floor canvas').first().evaluate((canvas) => canvas.toDataURL());
-const overflow = (page) =>
-  page.evaluate(() => {
-    const { scrollWidth, clientWidth, scrollHeight, clientHeight } = document.documentElement;
-    return { x: scrollWidth - clientWidth, y: scrollHeight - clientHeight };
-  });
-
 test('it opens already running, with records flowing and nothing to scroll', async ({ page }) => {
   await page.setViewportSize({ width: 1280, height: 720 });
   await open(page);

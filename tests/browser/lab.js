@@ -57,6 +57,13 @@ export const advance = (page, ms) =>
     return brokerlab.report();
   }, ms);
 
+/** How far the page can be scrolled. */
+export const overflow = (page) =>
+  page.evaluate(() => {
+    const { scrollWidth, clientWidth, scrollHeight, clientHeight } = document.documentElement;
+    return { x: scrollWidth - clientWidth, y: scrollHeight - clientHeight };
+  });
+
 /** Types over a field and presses Enter. After `fill`, Firefox sees no change. */
 export async function enter(field, text) {
   await field.selectText();

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 
 import { expect } from '@playwright/test';
 
-import { button, card, enter, notice, open, report, run, saved, storage, test } from './lab.js';
+import { button, card, enter, notice, open, overflow, report, run, saved, storage, test } from './lab.js';
 
 const course = JSON.parse(readFileSync('www/lessons/index.json', 'utf8'));
 const example = readFileSync('docs/lessons.md', 'utf8').split('````markdown\n')[1].split('````')[0];
@@ -110,7 +110,7 @@ for (const [id, language, width] of [
       await expect(page.locator('.dots .done')).toHaveCount(step);
       await expect(page.locator('.way > .primary')).toBeInViewport();
       await expect(guide(page).locator('.value', { hasText: '–' })).toHaveCount(0);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
+      expect((await overflow(page)).x).toBe(0);
       if (step < steps) await next(page);
     }
     await expect(notice(page)).toHaveCount(0);
